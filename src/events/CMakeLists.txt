@@ -1,0 +1,1 @@
+jitprof_internal(jp_events USES jp_base)

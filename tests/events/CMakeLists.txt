@@ -1,0 +1,1 @@
+jitprof_test(recording_test.c USES jp_events)
