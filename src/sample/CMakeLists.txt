@@ -1,0 +1,1 @@
+jitprof_internal(jp_sample USES jp_events)

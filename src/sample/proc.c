@@ -1,0 +1,81 @@
+#include "sample/proc.h"
+
+#include "base/file.h"
+
+#include <dirent.h>
+#include <stdio.h>
+
+void jp_proc_threads(uint32_t pid, struct jp_tids *tids)
+{
+    tids->list.count = 0;
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%u/task", pid);
+    DIR *folder = opendir(path);
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        struct jp_span name = jp_span_of(entry->d_name);
+        uint64_t tid;
+        if (jp_take_decimal(&name, &tid) && !JP_TRY_PUSH(&tids->list, (uint32_t)tid))
+            break;
+    }
+    closedir(folder);
+}
+
+struct jp_span jp_proc_read(uint32_t pid, const char *file, struct jp_buffer *contents)
+{
+    char path[128];
+    snprintf(path, sizeof path, "/proc/%u/%s", pid, file);
+    jp_buffer_clear(contents);
+    if (jp_read_file(path, 256 * JP_MIB, contents, NULL) != 0)
+        jp_buffer_clear(contents);
+    return jp_buffer_span(contents);
+}
+
+struct jp_span jp_proc_field(struct jp_span status, const char *key)
+{
+    while (status.size) {
+        struct jp_span line = jp_take_until(&status, '\n');
+        if (jp_take_prefix(&line, key))
+            return jp_span_trim(line);
+    }
+    return (struct jp_span){0};
+}
+
+/* A line is "START-END PERMISSIONS OFFSET DEVICE INODE PATH". */
+static bool parse_executable_mapping(struct jp_span line, struct jp_map *map)
+{
+    struct jp_span range = jp_take_word(&line), permissions = jp_take_word(&line);
+    struct jp_span offset = jp_take_word(&line);
+    jp_take_word(&line);
+    struct jp_span inode = jp_take_word(&line);
+    jp_take_blanks(&line);
+    uint64_t end;
+    *map = (struct jp_map){.path = line.size ? line : jp_span_of("//anon")};
+    if (permissions.size != 4 || permissions.data[2] != 'x' || !jp_take_hex(&range, &map->start) ||
+        !jp_take_prefix(&range, "-") || !jp_take_hex(&range, &end))
+        return false;
+    map->size = end - map->start;
+    map->flags = permissions.data[3] == 's' ? JP_MAP_SHARED : 0;
+    return jp_take_hex(&offset, &map->file_offset) && jp_take_decimal(&inode, &map->inode);
+}
+
+void jp_proc_describe(uint32_t pid, uint64_t time, struct jp_sink *sink)
+{
+    struct jp_buffer text = {0};
+    struct jp_tids tids = {0};
+    jp_proc_threads(pid, &tids);
+    JP_EACH (tid, &tids.list) {
+        char file[64];
+        snprintf(file, sizeof file, "task/%u/comm", *tid);
+        struct jp_span name = jp_span_trim(jp_proc_read(pid, file, &text));
+        jp_emit(sink, &(struct jp_event){JP_EVENT_THREAD, pid, *tid, time, .task = {.name = name}});
+    }
+    JP_ARRAY_FREE(&tids.list);
+
+    struct jp_event event = {JP_EVENT_MAP, pid, pid, time, .map = {0}};
+    for (struct jp_span rest = jp_proc_read(pid, "maps", &text); rest.size;)
+        if (parse_executable_mapping(jp_take_until(&rest, '\n'), &event.map))
+            jp_emit(sink, &event);
+    jp_buffer_free(&text);
+}

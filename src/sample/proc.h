@@ -1,0 +1,25 @@
+/* What /proc says about a process that is already running. */
+#ifndef JP_SAMPLE_PROC_H
+#define JP_SAMPLE_PROC_H
+
+#include "base/array.h"
+#include "base/buffer.h"
+#include "events/event.h"
+
+struct jp_tids {
+    JP_ARRAY(uint32_t) list;
+};
+
+/* Replaces the list with the process's threads; with none if it has ended. */
+void jp_proc_threads(uint32_t pid, struct jp_tids *tids);
+
+/* Replaces `contents` with /proc/PID/FILE, and returns them; empty if that cannot be read. */
+struct jp_span jp_proc_read(uint32_t pid, const char *file, struct jp_buffer *contents);
+
+/* The value on the line that starts with `key`, such as "Tgid:", in a status file. */
+struct jp_span jp_proc_field(struct jp_span status, const char *key);
+
+/* Emits a THREAD for each thread and a MAP for each executable mapping, all at `time`. */
+void jp_proc_describe(uint32_t pid, uint64_t time, struct jp_sink *sink);
+
+#endif
