@@ -26,7 +26,7 @@ static void skip_number(struct jp_span *rest, size_t least_digits, bool decimal)
     struct jp_span word = jp_take_word(&after);
     uint64_t value;
     if (word.size < least_digits || !after.size || after.data[0] == '\t' ||
-        jp_span_starts(after, " \t") || jp_span_starts(after, " (entry of"))
+        jp_span_starts(after, " \t") || jp_guest_starts(after, " (entry of"))
         return;
     if ((decimal ? jp_take_decimal(&word, &value) : jp_take_hex(&word, &value)) && !word.size) {
         jp_take_blanks(&after);
@@ -68,7 +68,7 @@ static bool is_decoration(struct jp_span line)
 static void add_row(struct jp_guest_text *text, struct jp_guest_entry entry)
 {
     /* A row that is named after its section spans a whole object file. */
-    if (jp_span_starts(entry.name, "*fill*") ||
+    if (jp_guest_starts(entry.name, "*fill*") ||
         (jp_span_starts(entry.name, ".") && jp_guest_is_code_section(entry.name)))
         return;
     const char *remark = entry.size || !entry.name.size

@@ -12,7 +12,6 @@
 
 #define GOOD_SHARE 0.5
 #define CONVINCING_BITS 6
-#define NARROWEST_MASK 16
 /* Limits on the work: addresses that are looked at, and pairs of an address and a function. */
 #define ADDRESS_LIMIT 4096
 #define VOTE_LIMIT (1 << 21)
@@ -84,14 +83,14 @@ static void consider_base(struct search *search, uint64_t base)
         consider(search, (struct jp_guest_placement){.base = base}, __builtin_ctzll(base));
 }
 
-/* Only a mask that drops a bit in which some addresses differ is worth the sorting. */
+/* A mask must drop a bit in which some addresses differ, and leave room for all the code. */
 static void consider_masks(struct search *search, uint64_t base)
 {
     uint64_t first = search->symbols->entries.items[0].start;
     uint64_t varying = first ^ JP_LAST(&search->symbols->entries).start;
     for (size_t i = 0; i < search->count; i++)
         varying |= (search->heat[i].address - base) ^ first;
-    for (int bits = 63; bits >= NARROWEST_MASK; bits--) {
+    for (int bits = 63; bits > log2(search->code_size) + 1; bits--) {
         if (varying >> bits & 1)
             consider(search, (struct jp_guest_placement){base, (UINT64_C(1) << bits) - 1}, bits);
     }

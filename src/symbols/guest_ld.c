@@ -20,11 +20,12 @@ struct map {
 static struct jp_span function_of_section(struct jp_span section)
 {
     static const char *const groups[] = {"unlikely", "startup", "hot", "exit"};
-    if (!jp_take_prefix(&section, ".text."))
+    if (!jp_guest_starts(section, ".text."))
         return (struct jp_span){0};
+    section = jp_span_after(section, strlen(".text."));
     for (size_t i = 0; i < JP_LENGTH(groups); i++) {
         struct jp_span rest = section;
-        if (jp_span_is(jp_take_until(&rest, '.'), groups[i]))
+        if (jp_guest_is(jp_take_until(&rest, '.'), groups[i]))
             return rest;
     }
     return section;

@@ -66,7 +66,7 @@ static bool is_without_address(struct jp_span line)
 {
     struct jp_span rest = line;
     char type;
-    if (take_type(&rest, &type) && strchr("Uwv", type))
+    if (take_type(&rest, &type) && strchr("UWwVv", type))
         return true;
     return jp_span_ends(line, ":") || jp_span_ends(line, " U") || jp_span_ends(line, " w") ||
            jp_span_ends(line, " v");

@@ -5,6 +5,8 @@
  *     BANK:ADDRESS NAME */
 #include "symbols/guest_formats.h"
 
+#define GAME_BOY_BANK 0x4000
+
 static struct jp_span without_comment(struct jp_span line)
 {
     return jp_span_trim(jp_take_until(&line, ';'));
@@ -18,7 +20,11 @@ static bool take_address(struct jp_span *line, struct jp_guest_entry *entry)
     if (!jp_take_hex(line, &bank) || bank >= JP_NONE || !jp_take_prefix(line, ":"))
         return false;
     entry->bank = (uint32_t)bank + 1;
-    return jp_guest_take_hex(line, 4, &entry->start);
+    if (!jp_guest_take_hex(line, 4, &entry->start))
+        return false;
+    entry->extent = JP_EXTENT_AT_MOST;
+    entry->size = GAME_BOY_BANK - entry->start % GAME_BOY_BANK;
+    return true;
 }
 
 static bool parse_row(struct jp_span line, struct jp_guest_entry *entry)
@@ -33,6 +39,7 @@ static bool parse_row(struct jp_span line, struct jp_guest_entry *entry)
         uint64_t size;
         if (jp_guest_take_hex(&rest, 1, &size) && !rest.size) {
             entry->name = jp_span_trim(jp_span_head(line, name_size));
+            entry->extent = JP_EXTENT_EXACT;
             entry->size = size == 1 ? 0 : size; /* PPSSPP's mark of a plain label */
         }
     }

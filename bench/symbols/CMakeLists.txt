@@ -1,0 +1,3 @@
+if(JITPROF_TOOL)
+  jitprof_bench(symbols symbols.c USES jp_symbols)
+endif()

@@ -1,0 +1,6 @@
+if(JITPROF_TOOL)
+  jitprof_test(disassemble_test.c USES jp_symbols)
+  jitprof_test(guest_elf_test.c USES jp_symbols SOURCES guest_checks.c)
+  jitprof_test(guest_table_test.c USES jp_symbols SOURCES guest_checks.c)
+  jitprof_test(guest_text_test.c USES jp_symbols SOURCES guest_checks.c)
+endif()
