@@ -15,6 +15,7 @@ struct jp_guest_text {
     struct jp_span rest;
     char line_end;
     size_t line_number;
+    bool past_title; /* a symbol, a row of column headings or a line with an address was seen */
     size_t rejected, first_rejected; /* a count, and a line number */
     const char *refusal;             /* set by a reader that cannot use the file: the reason */
 };
@@ -22,7 +23,7 @@ struct jp_guest_text {
 /* The next line that is not blank, with its indentation but no white space at its end. */
 bool jp_guest_next_line(struct jp_guest_text *text, struct jp_span *line);
 
-/* Counts the current line as not understood, unless no symbol precedes it, as with a title. */
+/* Counts the current line as not understood, unless it is a title. */
 void jp_guest_reject_line(struct jp_guest_text *text);
 
 enum jp_guest_claim {

@@ -160,6 +160,7 @@ static void read_csv(struct jp_guest_text *text)
     struct jp_span line;
     while (jp_guest_next_line(text, &line) && !parse_heading(line, &layout))
         continue;
+    text->past_title = true;
     size_t last = 0;
     for (size_t column = 0; column < COLUMNS; column++)
         last = JP_MAX(last, layout.position[column]);

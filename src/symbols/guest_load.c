@@ -17,6 +17,10 @@ static const struct jp_guest_format *const formats[] = {
     &jp_guest_dolphin_map, &jp_guest_nm_list, &jp_guest_nocash_sym,
 };
 
+#define KNOWN_FORMATS                                                                           \
+    "the symbol formats are ELF; Dolphin, CodeWarrior and PPSSPP maps; no$gba and PCSX2 .sym; " \
+    "GNU ld and lld maps; nm output; and Ghidra CSV with Name and Location columns"
+
 static const struct jp_guest_format *recognise(struct jp_guest_text text)
 {
     size_t rows[JP_LENGTH(formats)] = {0};
@@ -33,15 +37,6 @@ static const struct jp_guest_format *recognise(struct jp_guest_text text)
         }
     }
     return rows[best] ? formats[best] : NULL;
-}
-
-static int refuse_format(const char *path, struct jp_error *error)
-{
-    return jp_fail(
-        error, JITPROF_EFORMAT,
-        "%s is in no known symbol format; these are ELF, Dolphin, CodeWarrior and PPSSPP "
-        "maps, no$gba and PCSX2 .sym, GNU ld and lld maps, nm output and Ghidra CSV",
-        path);
 }
 
 static void write_caveat(const struct jp_guest_text *text, const struct jp_guest_format *format)
@@ -71,13 +66,16 @@ static int read_text(struct jp_guest_symbols *symbols, struct jp_error *error)
 
     const struct jp_guest_format *format = recognise(text);
     if (!format)
-        return refuse_format(symbols->path, error);
+        return jp_fail(error, JITPROF_EFORMAT, "%s is in no known format; " KNOWN_FORMATS,
+                       symbols->path);
     format->read(&text);
     if (text.refusal)
         return jp_fail(error, JITPROF_EFORMAT, "%s, line %zu: %s", symbols->path, text.line_number,
                        text.refusal);
     if (text.rejected > symbols->entries.count)
-        return refuse_format(symbols->path, error);
+        return jp_fail(error, JITPROF_EFORMAT,
+                       "most of %s is unreadable, starting at line %zu; " KNOWN_FORMATS,
+                       symbols->path, text.first_rejected);
     write_caveat(&text, format);
     return 0;
 }

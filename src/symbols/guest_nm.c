@@ -26,7 +26,8 @@ static bool parse_bsd(struct jp_span line, struct jp_guest_entry *entry, char *t
     if (!take_type(&line, type))
         return false;
     entry->name = jp_take_until(&line, '\t');
-    return entry->name.size > 0;
+    /* Only debugging symbols lack a name. */
+    return entry->name.size > 0 || *type == 'N';
 }
 
 static struct jp_span take_last_word(struct jp_span *rest)
@@ -48,9 +49,9 @@ static bool parse_posix(struct jp_span line, struct jp_guest_entry *entry, char 
     struct jp_span first = take_last_word(&name);
     if (!jp_guest_take_hex(&last, 1, &entry->size))
         return false;
-    if (name.size && take_type(&first, type) && jp_guest_take_hex(&middle, 1, &entry->start)) {
+    if (take_type(&first, type) && jp_guest_take_hex(&middle, 1, &entry->start)) {
         entry->name = name;
-        return true;
+        return name.size || *type == 'N';
     }
     *entry = (struct jp_guest_entry){.start = entry->size, .name = line};
     return line.size && take_type(&middle, type);

@@ -1,6 +1,8 @@
 /* Turns symbols as files list them, unsorted, with aliases and without sizes, into functions. */
 #include "symbols/guest_table.h"
 
+#include "base/radix.h"
+
 /* A symbol larger than this marks a region, so the labels in it are not a function's own. */
 #define LARGEST_FUNCTION (16 * JP_MIB)
 /* A label reaches to the next symbol. If that is so far away that other memory must lie between
@@ -45,24 +47,6 @@ void jp_guest_table_add(struct jp_guest_symbols *symbols, struct jp_guest_entry 
     symbols->settled = symbols->indexed = false;
 }
 
-static int by_place(const void *left, const void *right)
-{
-    const struct jp_guest_entry *a = left;
-    const struct jp_guest_entry *b = right;
-    return a->bank != b->bank ? JP_ORDER(a->bank, b->bank) : JP_ORDER(a->start, b->start);
-}
-
-/* Most files are in order already. */
-static void sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
-{
-    for (size_t i = 1; i < count; i++) {
-        if (compare((char *)items + (i - 1) * size, (char *)items + i * size) > 0) {
-            qsort(items, count, size, compare);
-            return;
-        }
-    }
-}
-
 static size_t leading_underscores(struct jp_span name)
 {
     size_t count = 0;
@@ -103,15 +87,15 @@ static uint64_t size_of_label(const struct jp_guest_entry *label, const struct j
 
 void jp_guest_table_settle(struct jp_guest_symbols *symbols)
 {
+    jp_must(JP_RADIX_SORT(&symbols->entries, start) && JP_RADIX_SORT(&symbols->entries, bank));
     struct jp_guest_entry *entries = symbols->entries.items;
     size_t count = symbols->entries.count;
-    sort(entries, count, sizeof *entries, by_place);
 
     size_t kept = 0;
     uint64_t covered = 0; /* where the functions of known size in this bank end */
     for (size_t i = 0; i < count;) {
         struct jp_guest_entry best = entries[i];
-        while (++i < count && by_place(&entries[i], &best) == 0) {
+        while (++i < count && entries[i].start == best.start && entries[i].bank == best.bank) {
             if (is_better(&entries[i], &best))
                 best = entries[i];
         }
@@ -132,13 +116,6 @@ void jp_guest_table_settle(struct jp_guest_symbols *symbols)
     symbols->settled = true;
 }
 
-static int by_start(const void *left, const void *right)
-{
-    const struct jp_guest_slot *a = left;
-    const struct jp_guest_slot *b = right;
-    return a->start != b->start ? JP_ORDER(a->start, b->start) : JP_ORDER(a->entry, b->entry);
-}
-
 void jp_guest_table_index(struct jp_guest_symbols *symbols)
 {
     if (symbols->indexed)
@@ -152,13 +129,13 @@ void jp_guest_table_index(struct jp_guest_symbols *symbols)
         uint64_t start = symbols->entries.items[i].start & symbols->mask;
         slots[i] = (struct jp_guest_slot){start, start + symbols->entries.items[i].size, i, 0};
     }
-    sort(slots, count, sizeof *slots, by_start);
+    symbols->slots.count = count;
+    jp_must(JP_RADIX_SORT(&symbols->slots, start));
     for (uint32_t i = 0; i < count; i++) {
         uint32_t outer = i ? i - 1 : JP_NONE;
         while (outer != JP_NONE && slots[outer].end <= slots[i].end)
             outer = slots[outer].outer;
         slots[i].outer = outer;
     }
-    symbols->slots.count = count;
     symbols->indexed = true;
 }

@@ -9,6 +9,14 @@ static bool is_padding(char c)
     return c == ' ' || c == '\t' || c == '\r' || c == END_OF_FILE;
 }
 
+static bool starts_with_address(struct jp_span line)
+{
+    uint64_t address;
+    jp_take_blanks(&line);
+    size_t size = line.size;
+    return jp_take_hex(&line, &address) && size - line.size >= 6;
+}
+
 bool jp_guest_next_line(struct jp_guest_text *text, struct jp_span *line)
 {
     while (text->rest.size) {
@@ -16,15 +24,18 @@ bool jp_guest_next_line(struct jp_guest_text *text, struct jp_span *line)
         text->line_number++;
         while (line->size && is_padding(line->data[line->size - 1]))
             line->size--;
-        if (line->size)
-            return true;
+        if (!line->size)
+            continue;
+        text->past_title =
+            text->past_title || text->symbols->entries.count || starts_with_address(*line);
+        return true;
     }
     return false;
 }
 
 void jp_guest_reject_line(struct jp_guest_text *text)
 {
-    if (text->symbols->entries.count && text->rejected++ == 0)
+    if (text->past_title && text->rejected++ == 0)
         text->first_rejected = text->line_number;
 }
 

@@ -105,7 +105,7 @@ TEST(advice_invents_no_base_for_another_program)
     for (uint64_t seed = 2; seed < 6; seed++) {
         struct jp_guest_heat heat[BLOCKS];
         struct jp_guest_symbols *symbols = make_game(1, 0x3100, heat);
-        jp_guest_symbols_free(make_game(seed, 0x80a1c2e4, heat));
+        jp_guest_symbols_free(make_game(seed << 32, 0x80a1c2e4, heat));
         assert_contains(test_keep(jp_guest_symbols_advice(symbols, heat, BLOCKS)),
                         "no base or mask was found");
         jp_guest_symbols_free(symbols);
@@ -120,4 +120,23 @@ TEST(advice_undoes_a_wrong_base)
     assert_contains(test_keep(jp_guest_symbols_advice(symbols, heat, BLOCKS)),
                     "Without a base or mask they would name 100%");
     jp_guest_symbols_free(symbols);
+}
+
+TEST(symbols_may_come_in_any_order)
+{
+    for (unsigned width = 14; width <= 56; width += 21) {
+        struct jp_guest_symbols *symbols = jp_guest_symbols_new();
+        /* An odd factor permutes the numbers below a power of two. */
+        uint64_t starts[FUNCTIONS];
+        for (uint64_t i = 0; i < FUNCTIONS; i++) {
+            starts[i] = (i * 0x9e3779b97f4a7c15U % (UINT64_C(1) << width)) * 16;
+            add(symbols, "f", starts[i], 16);
+        }
+        for (size_t i = 0; i < FUNCTIONS; i++) {
+            struct jp_guest_function function;
+            require_true(jp_guest_symbols_find(symbols, starts[i] + 15, &function));
+            assert_int_equal(function.start, starts[i]);
+        }
+        jp_guest_symbols_free(symbols);
+    }
 }

@@ -279,7 +279,7 @@ TEST(refusals_name_the_cause)
 
 TEST(unreadable_lines_are_counted)
 {
-    test_write_file("game.sym", jp_span_of("08804000 a,10\n\n0880401O b,10\n08804020 c,10\n"));
+    test_write_file("game.sym", jp_span_of("Title\n\n0880401O b,10\n08804020 c,10\n"));
     struct jp_guest_symbols *symbols = load_symbols("game.sym");
     assert_string_equal(jp_guest_symbols_caveat(symbols),
                         "Skipped 1 unreadable line of game.sym, starting at line 3.");
