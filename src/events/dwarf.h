@@ -6,7 +6,6 @@
 
 enum {
     JP_CFA_NOP = 0x00,
-    JP_CFA_SET_LOC = 0x01,
     JP_CFA_ADVANCE_LOC1 = 0x02,
     JP_CFA_ADVANCE_LOC2 = 0x03,
     JP_CFA_ADVANCE_LOC4 = 0x04,

@@ -28,28 +28,34 @@ static const char *fault_of(const struct jitprof_frame_rule *rule, uint32_t prev
     return NULL;
 }
 
+void jp_frames_put(struct jp_buffer *packed, uint32_t previous, struct jitprof_frame_rule rule)
+{
+    char *start = jp_buffer_room(packed, 5 * JP_VARINT_MAX);
+    if (!start)
+        return;
+    char *at = jp_encode_varint(start, rule.offset - previous);
+    at = jp_encode_varint(at, rule.base);
+    at = jp_encode_varint(at, rule.pushed / 8);
+    at = jp_encode_varint(at, rule.fp_slot / 8);
+    packed->size += (size_t)(jp_encode_varint(at, rule.link_slot / 8) - start);
+}
+
 int jp_frames_pack(struct jp_buffer *packed, const struct jitprof_frame_rule *rules, size_t count,
                    uint64_t size, struct jp_error *error)
 {
-    if (count == 0)
-        return 0;
-    if (!rules || count > UINT32_MAX)
+    if (count && !rules)
         return jp_fail(error, JITPROF_EINVAL, "there is no array of %zu frame rules", count);
-    char *start = jp_buffer_room(packed, count * 5 * 5), *at = start;
-    if (!start)
-        return jp_fail_memory(error);
+    size_t before = packed->size;
     uint32_t previous = 0;
     for (size_t i = 0; i < count; previous = rules[i++].offset) {
         const char *fault = fault_of(&rules[i], previous, size);
-        if (fault)
-            return jp_fail(error, JITPROF_EINVAL, "frame rule %zu: %s", i, fault);
-        at = jp_encode_varint(at, rules[i].offset - previous);
-        at = jp_encode_varint(at, rules[i].base);
-        at = jp_encode_varint(at, rules[i].pushed / 8);
-        at = jp_encode_varint(at, rules[i].fp_slot / 8);
-        at = jp_encode_varint(at, rules[i].link_slot / 8);
+        jp_frames_put(packed, previous, rules[i]);
+        if (fault || packed->failed) {
+            packed->size = before;
+            return fault ? jp_fail(error, JITPROF_EINVAL, "frame rule %zu: %s", i, fault)
+                         : jp_fail_memory(error);
+        }
     }
-    packed->size += (size_t)(at - start);
     return 0;
 }
 

@@ -14,6 +14,9 @@
 int jp_frames_pack(struct jp_buffer *packed, const struct jitprof_frame_rule *rules, size_t count,
                    uint64_t size, struct jp_error *error);
 
+/* Appends one rule, unchecked. `previous` is the offset of the rule before it, or 0. */
+void jp_frames_put(struct jp_buffer *packed, uint32_t previous, struct jitprof_frame_rule rule);
+
 /* Steps `rule`, which starts as {0}, to the next one. False at the end. */
 bool jp_frames_next(struct jp_cursor *packed, struct jitprof_frame_rule *rule);
 

@@ -1,6 +1,7 @@
 #include "sample/proc.h"
 
 #include "base/file.h"
+#include "sample/pages.h"
 
 #include <dirent.h>
 #include <stdio.h>
@@ -40,6 +41,14 @@ struct jp_span jp_proc_field(struct jp_span status, const char *key)
             return jp_span_trim(line);
     }
     return (struct jp_span){0};
+}
+
+size_t jp_proc_read_memory(uint32_t pid, uint64_t address, void *bytes, size_t size)
+{
+    struct iovec pages[JP_PAGE_LIST_LIMIT], to = {bytes, size};
+    ssize_t got =
+        process_vm_readv((pid_t)pid, &to, 1, pages, jp_list_pages(pages, address, size), 0);
+    return got < 0 ? 0 : (size_t)got;
 }
 
 /* A line is "START-END PERMISSIONS OFFSET DEVICE INODE PATH". */

@@ -19,6 +19,10 @@ struct jp_span jp_proc_read(uint32_t pid, const char *file, struct jp_buffer *co
 /* The value on the line that starts with `key`, such as "Tgid:", in a status file. */
 struct jp_span jp_proc_field(struct jp_span status, const char *key);
 
+/* Copies the process's memory up to the first page that cannot be read, and returns how much that
+ * was. At most 64 KiB. */
+size_t jp_proc_read_memory(uint32_t pid, uint64_t address, void *bytes, size_t size);
+
 /* Emits a THREAD for each thread and a MAP for each executable mapping, all at `time`. */
 void jp_proc_describe(uint32_t pid, uint64_t time, struct jp_sink *sink);
 
