@@ -33,6 +33,33 @@ struct jp_span jp_proc_read(uint32_t pid, const char *file, struct jp_buffer *co
     return jp_buffer_span(contents);
 }
 
+struct jp_span jp_proc_thread_read(uint32_t pid, uint32_t tid, const char *file,
+                                   struct jp_buffer *contents)
+{
+    char path[64];
+    snprintf(path, sizeof path, "task/%u/%s", tid, file);
+    return jp_proc_read(pid, path, contents);
+}
+
+struct jp_span jp_proc_thread_name(uint32_t pid, uint32_t tid, struct jp_buffer *contents)
+{
+    return jp_span_trim(jp_proc_thread_read(pid, tid, "comm", contents));
+}
+
+struct jp_span jp_proc_maps(uint32_t pid, struct jp_buffer *contents)
+{
+    struct jp_span lines = jp_proc_read(pid, "maps", contents);
+    if (lines.size)
+        return lines;
+    /* Once the first thread has ended, only the others show the mappings. */
+    struct jp_tids tids = {0};
+    jp_proc_threads(pid, &tids);
+    if (tids.list.count > 1)
+        lines = jp_proc_thread_read(pid, JP_LAST(&tids.list), "maps", contents);
+    JP_ARRAY_FREE(&tids.list);
+    return lines;
+}
+
 struct jp_span jp_proc_field(struct jp_span status, const char *key)
 {
     while (status.size) {
@@ -69,22 +96,27 @@ static bool parse_executable_mapping(struct jp_span line, struct jp_map *map)
     return jp_take_hex(&offset, &map->file_offset) && jp_take_decimal(&inode, &map->inode);
 }
 
+bool jp_proc_next_mapping(struct jp_span *lines, struct jp_map *map)
+{
+    while (lines->size)
+        if (parse_executable_mapping(jp_take_until(lines, '\n'), map))
+            return true;
+    return false;
+}
+
 void jp_proc_describe(uint32_t pid, uint64_t time, struct jp_sink *sink)
 {
     struct jp_buffer text = {0};
     struct jp_tids tids = {0};
     jp_proc_threads(pid, &tids);
     JP_EACH (tid, &tids.list) {
-        char file[64];
-        snprintf(file, sizeof file, "task/%u/comm", *tid);
-        struct jp_span name = jp_span_trim(jp_proc_read(pid, file, &text));
+        struct jp_span name = jp_proc_thread_name(pid, *tid, &text);
         jp_emit(sink, &(struct jp_event){JP_EVENT_THREAD, pid, *tid, time, .task = {.name = name}});
     }
     JP_ARRAY_FREE(&tids.list);
 
     struct jp_event event = {JP_EVENT_MAP, pid, pid, time, .map = {0}};
-    for (struct jp_span rest = jp_proc_read(pid, "maps", &text); rest.size;)
-        if (parse_executable_mapping(jp_take_until(&rest, '\n'), &event.map))
-            jp_emit(sink, &event);
+    for (struct jp_span lines = jp_proc_maps(pid, &text); jp_proc_next_mapping(&lines, &event.map);)
+        jp_emit(sink, &event);
     jp_buffer_free(&text);
 }

@@ -16,6 +16,15 @@ void jp_proc_threads(uint32_t pid, struct jp_tids *tids);
 /* Replaces `contents` with /proc/PID/FILE, and returns them; empty if that cannot be read. */
 struct jp_span jp_proc_read(uint32_t pid, const char *file, struct jp_buffer *contents);
 
+/* The same for /proc/PID/task/TID/FILE. */
+struct jp_span jp_proc_thread_read(uint32_t pid, uint32_t tid, const char *file,
+                                   struct jp_buffer *contents);
+struct jp_span jp_proc_thread_name(uint32_t pid, uint32_t tid, struct jp_buffer *contents);
+
+/* The lines of the process's memory map, and a step to the next executable mapping in them. */
+struct jp_span jp_proc_maps(uint32_t pid, struct jp_buffer *contents);
+bool jp_proc_next_mapping(struct jp_span *lines, struct jp_map *map);
+
 /* The value on the line that starts with `key`, such as "Tgid:", in a status file. */
 struct jp_span jp_proc_field(struct jp_span status, const char *key);
 
