@@ -1,0 +1,107 @@
+#include "announce/state.h"
+
+#include "announce/control.h"
+#include "announce/neighbours.h"
+#include "announce/outputs.h"
+#include "base/clock.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+struct jp_state jp_state = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* In this model the variable needs no allocation, and no call into the dynamic loader. */
+static _Thread_local uint32_t known_tid __attribute__((tls_model("initial-exec")));
+
+static uint32_t own_tid(void)
+{
+    if (JP_UNLIKELY(!known_tid))
+        known_tid = (uint32_t)syscall(SYS_gettid);
+    return known_tid;
+}
+
+void jp_stamp(struct jp_event *event, uint64_t time)
+{
+    event->pid = jp_state.pid;
+    event->tid = own_tid();
+    event->time = time;
+}
+
+void jp_enter(struct jitprof *caller, uint32_t needed)
+{
+    int saved_errno = errno;
+    pthread_mutex_lock(&jp_state.lock);
+    jp_state.caller = caller;
+    jp_state.saved_errno = saved_errno;
+    jp_state.status = 0;
+    if (JP_UNLIKELY(jp_state.dormant & needed)) {
+        jp_state.sampling_due = jp_state.dormant & needed & JITPROF_RECORD;
+        jp_outputs_start(jp_state.dormant & needed);
+    }
+}
+
+int jp_leave(void)
+{
+    int saved_errno = jp_state.saved_errno, status = jp_state.status;
+    bool sampling_due = jp_state.sampling_due;
+    jp_state.sampling_due = false;
+    pthread_mutex_unlock(&jp_state.lock);
+    if (JP_UNLIKELY(sampling_due))
+        jp_control_resume_sampling();
+    errno = saved_errno;
+    return status;
+}
+
+int jp_report(int status)
+{
+    if (status == 0)
+        return 0;
+    if (jp_state.status == 0)
+        jp_state.status = status;
+    /* Outputs are shared, so another handle's callback is better than none. */
+    const struct jitprof *told = jp_state.caller;
+    for (const struct jitprof *other = jp_state.handles; other; other = other->next)
+        if (!told || !told->log)
+            told = other;
+    if (told && told->log) {
+        int cancel = jp_forbid_cancel();
+        told->log(told->log_context, status, jp_state.error.message);
+        jp_restore_cancel(cancel);
+    }
+    return status;
+}
+
+static void before_fork(void)
+{
+    jp_enter(NULL, 0);
+}
+
+static void in_parent(void)
+{
+    jp_leave();
+}
+
+static void in_child(void)
+{
+    uint32_t parent_tid = known_tid;
+    known_tid = 0;
+    jp_state.pid = (uint32_t)getpid();
+    jp_neighbours_note_birth();
+    jp_facts_keep_thread(parent_tid, own_tid());
+    jp_control_after_fork();
+    jp_outputs_after_fork();
+    jp_leave();
+}
+
+static void initialize(void)
+{
+    jp_state.pid = (uint32_t)getpid();
+    jp_state.salt = jp_hash_mix((uintptr_t)&jp_state, jp_now());
+    pthread_atfork(before_fork, in_parent, in_child);
+}
+
+void jp_state_init(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, initialize);
+}
