@@ -1,11 +1,6 @@
 # libjitprof, and the collector for programs that speak only Intel's API.
 
-set(headers common.h disabled.h frames.h jitprof.h)
-foreach(header histogram.h sampler.h)
-  if(EXISTS "${PROJECT_SOURCE_DIR}/include/jitprof/${header}")
-    list(APPEND headers ${header})
-  endif()
-endforeach()
+set(headers common.h disabled.h frames.h jitprof.h sampler.h)
 
 # Since glibc 2.34 both are part of libc, and add no dependency.
 set(system_libraries -pthread -ldl)

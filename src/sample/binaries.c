@@ -127,6 +127,7 @@ static struct jp_binary *add_binary(struct jp_binaries *binaries, int fd, struct
     if (binary && jp_read_build_id(fd, binary->build_id_bytes, &binary->build_id) &&
         (binary->path = jp_span_copy(path)) && JP_TRY_PUSH(&binaries->all, binary)) {
         binary->fd = jp_fd_raise(fd);
+        binary->guarded = jp_guard_fd(binary->fd);
         jp_table_set(&binaries->by_identity, identity, 0, (uint32_t)binaries->all.count - 1);
         return binary;
     }
@@ -181,7 +182,7 @@ void jp_binaries_init(struct jp_binaries *binaries, struct jp_sink *next)
 void jp_binaries_free(struct jp_binaries *binaries)
 {
     JP_EACH (binary, &binaries->all) {
-        jp_close(&(*binary)->fd);
+        jp_guarded_fd_close(&(*binary)->guarded);
         free((*binary)->path);
         free(*binary);
     }

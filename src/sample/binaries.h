@@ -4,6 +4,7 @@
 #define JP_SAMPLE_BINARIES_H
 
 #include "base/array.h"
+#include "base/guarded_fd.h"
 #include "base/table.h"
 #include "events/event.h"
 
@@ -12,6 +13,7 @@
 /* Lives until jp_binaries_free. The vDSO is a file in memory. */
 struct jp_binary {
     int fd;
+    struct jp_guarded_fd guarded; /* the same, for closing it within a host */
     char *path;
     struct jp_span build_id; /* empty if it has none */
     char build_id_bytes[JP_BUILD_ID_LIMIT];

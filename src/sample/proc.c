@@ -5,6 +5,13 @@
 
 #include <dirent.h>
 #include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+uint32_t jp_own_tid(void)
+{
+    return (uint32_t)syscall(SYS_gettid);
+}
 
 void jp_proc_threads(uint32_t pid, struct jp_tids *tids)
 {
@@ -44,6 +51,15 @@ struct jp_span jp_proc_thread_read(uint32_t pid, uint32_t tid, const char *file,
 struct jp_span jp_proc_thread_name(uint32_t pid, uint32_t tid, struct jp_buffer *contents)
 {
     return jp_span_trim(jp_proc_thread_read(pid, tid, "comm", contents));
+}
+
+struct jp_span jp_proc_command(uint32_t pid, struct jp_buffer *contents)
+{
+    struct jp_span words = jp_proc_read(pid, "cmdline", contents);
+    for (size_t i = 0; i < words.size; i++)
+        if (contents->data[i] == '\0')
+            contents->data[i] = ' ';
+    return jp_span_trim(words);
 }
 
 struct jp_span jp_proc_maps(uint32_t pid, struct jp_buffer *contents)

@@ -10,6 +10,8 @@ struct jp_tids {
     JP_ARRAY(uint32_t) list;
 };
 
+uint32_t jp_own_tid(void);
+
 /* Replaces the list with the process's threads; with none if it has ended. */
 void jp_proc_threads(uint32_t pid, struct jp_tids *tids);
 
@@ -20,6 +22,9 @@ struct jp_span jp_proc_read(uint32_t pid, const char *file, struct jp_buffer *co
 struct jp_span jp_proc_thread_read(uint32_t pid, uint32_t tid, const char *file,
                                    struct jp_buffer *contents);
 struct jp_span jp_proc_thread_name(uint32_t pid, uint32_t tid, struct jp_buffer *contents);
+
+/* The command line, with spaces between its words. */
+struct jp_span jp_proc_command(uint32_t pid, struct jp_buffer *contents);
 
 /* The lines of the process's memory map, and a step to the next executable mapping in them. */
 struct jp_span jp_proc_maps(uint32_t pid, struct jp_buffer *contents);

@@ -88,6 +88,9 @@ static void stop(struct jp_engine *engine, struct jp_sink *sink)
     jp_ring_events_pause(events, true);
     uint64_t now = jp_now();
     drain(engine, now, sink);
+    if (jp_ring_events_were_closed(events))
+        jp_emit_note(sink, "The program closed the sampler's descriptors. From then on, samples "
+                           "are missing and stacks are cut.");
     for (uint32_t i = 0; i < events->options.counter_count; i++)
         jp_emit(sink, &(struct jp_event){JP_EVENT_TOTAL, .time = now,
                                          .total = jp_ring_events_total(events, i)});

@@ -264,6 +264,14 @@ static bool is_still_ours(const struct jp_ring_event *event)
     return ioctl(event->fd, PERF_EVENT_IOC_ID, &id) == 0 && id == event->id;
 }
 
+bool jp_ring_events_were_closed(struct jp_ring_events *events)
+{
+    JP_EACH (event, &events->all)
+        if (!is_still_ours(event))
+            return true;
+    return false;
+}
+
 static void add_count(const struct jp_ring_event *event, struct jp_total *total)
 {
     uint64_t values[3];

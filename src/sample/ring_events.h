@@ -47,6 +47,9 @@ int jp_ring_events_add(struct jp_ring_events *events, uint32_t tid, struct jp_er
 /* Closes the counters of a chosen thread, and adds what they counted to `totals`. */
 void jp_ring_events_drop(struct jp_ring_events *events, uint32_t tid);
 
+/* Whether the host has closed any of them. */
+bool jp_ring_events_were_closed(struct jp_ring_events *events);
+
 void jp_ring_events_pause(struct jp_ring_events *events, bool is_paused);
 
 /* What a counter has counted in all. */

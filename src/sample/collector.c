@@ -1,0 +1,101 @@
+#include "sample/collector.h"
+
+#include "base/clock.h"
+#include "sample/proc.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#define COMPANY_INTERVAL (500 * JP_MILLISECOND)
+
+/* The first thread stays in the count, as a zombie, after pthread_exit. */
+static bool is_alone(void)
+{
+    struct jp_buffer text = {0};
+    struct jp_span status = jp_proc_read((uint32_t)getpid(), "status", &text);
+    bool alone = jp_span_starts(jp_proc_field(status, "State:"), "Z") &&
+                 jp_span_is(jp_proc_field(status, "Threads:"), "2");
+    jp_buffer_free(&text);
+    return alone;
+}
+
+static void *run(void *argument)
+{
+    struct jp_collector *collector = argument;
+    prctl(PR_SET_NAME, "jitprof", 0, 0, 0);
+    __atomic_store_n(&collector->tid, jp_own_tid(), __ATOMIC_RELEASE);
+    pthread_mutex_lock(collector->lock);
+    uint64_t last_company = jp_now();
+    for (uint64_t rest; !collector->must_end && (rest = collector->collect(collector));) {
+        uint64_t now = jp_now();
+        if (now - last_company > COMPANY_INTERVAL) {
+            if (is_alone())
+                break;
+            last_company = now;
+        }
+        struct timespec deadline = jp_timespec(now + rest);
+        pthread_cond_timedwait(&collector->changed, collector->lock, &deadline);
+    }
+    pthread_mutex_unlock(collector->lock);
+    return NULL;
+}
+
+/* In a PID namespace that kept the outer /proc, our own number names some other process there. */
+static bool has_own_proc(void)
+{
+    char text[32];
+    ssize_t size = readlink("/proc/self", text, sizeof text);
+    struct jp_span link = {text, size < 0 ? 0 : (size_t)size};
+    uint64_t pid;
+    return jp_take_decimal(&link, &pid) && pid == (uint64_t)getpid();
+}
+
+static int create_thread(struct jp_collector *collector)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int failure = pthread_create(&collector->thread, NULL, run, collector);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return failure;
+}
+
+int jp_collector_start(struct jp_collector *collector, struct jp_error *error)
+{
+    if (!has_own_proc())
+        return jp_fail(error, JITPROF_ENOTSUP, "sampling needs /proc, mounted for this process");
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&collector->changed, &attributes);
+    pthread_condattr_destroy(&attributes);
+    errno = create_thread(collector);
+    if (errno)
+        return jp_fail_errno(error, "cannot start the sampler's thread");
+    /* A real-time thread that starts us must not pass its priority on. */
+    pthread_setschedparam(collector->thread, SCHED_OTHER, &(struct sched_param){0});
+    while (!__atomic_load_n(&collector->tid, __ATOMIC_ACQUIRE))
+        nanosleep(&(struct timespec){0, 20 * JP_MICROSECOND}, NULL);
+    return 0;
+}
+
+void jp_collector_wake(struct jp_collector *collector)
+{
+    pthread_cond_signal(&collector->changed);
+}
+
+void jp_collector_end(struct jp_collector *collector)
+{
+    if (!collector->tid)
+        return;
+    collector->must_end = true;
+    jp_collector_wake(collector);
+    pthread_mutex_unlock(collector->lock);
+    /* As the last thread, it runs the exit handlers itself. */
+    if (!pthread_equal(collector->thread, pthread_self()))
+        pthread_join(collector->thread, NULL);
+    pthread_mutex_lock(collector->lock);
+    pthread_cond_destroy(&collector->changed);
+}
