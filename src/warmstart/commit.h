@@ -1,0 +1,37 @@
+/* Replacing a profile on disk. Whenever the writer dies, the old or the new one is there, whole. */
+#ifndef JP_WARMSTART_COMMIT_H
+#define JP_WARMSTART_COMMIT_H
+
+#include "warmstart/files.h"
+
+/* A writer holds the lock from reading the old profile until the new one is in place. */
+struct jp_warm_commit {
+    const struct jp_warm_files *files;
+    int lock;      /* -1 if there is no lock file */
+    bool replaced; /* the main file is the new one, even if a later step failed */
+};
+
+/* Waits for other writers. Creates the lock file, and its folders, if `create`; otherwise a profile
+ * without one is taken to have no other writer. Call jp_warm_commit_end in any case. */
+int jp_warm_commit_begin(struct jp_warm_commit *commit, const struct jp_warm_files *files,
+                         bool create, struct jp_error *error);
+
+/* Ranks the profile, and makes it the main file, durably. `old` was loaded under the lock. A good
+ * main file becomes the backup, a damaged file is moved aside, and a newer one is never touched. */
+int jp_warm_commit(struct jp_warm_commit *commit, const struct jp_warm_load *old,
+                   struct jp_warm_profile *profile, struct jp_error *error);
+
+void jp_warm_commit_end(struct jp_warm_commit *commit);
+
+/* Replaces the main file with other bytes, as atomically, but with no checks and no backup. */
+int jp_warm_replace(const struct jp_warm_files *files, struct jp_span bytes,
+                    struct jp_error *error);
+
+/* Takes or releases (F_WRLCK, F_UNLCK) one byte of the lock file, without waiting. The lock belongs
+ * to the descriptor, so it also parts two handles in one process, and it ends with its owner. */
+bool jp_warm_lock_byte(int fd, uint64_t offset, short type);
+
+/* Whether a file may grow to `size` without the host getting SIGXFSZ. If not, errno is set. */
+bool jp_warm_may_write(uint64_t size);
+
+#endif

@@ -1,0 +1,59 @@
+#include "warmstart/timer.h"
+
+#include "base/clock.h"
+
+#include <signal.h>
+
+/* False once it is time to quit. */
+static bool wait_for_tick(struct jp_warm_timer *timer)
+{
+    struct timespec deadline = jp_timespec(jp_now() + timer->interval);
+    pthread_mutex_lock(&timer->mutex);
+    while (!timer->quitting && pthread_cond_timedwait(&timer->wake, &timer->mutex, &deadline) == 0)
+        continue;
+    bool go_on = !timer->quitting;
+    pthread_mutex_unlock(&timer->mutex);
+    return go_on;
+}
+
+static void *run(void *argument)
+{
+    struct jp_warm_timer *timer = argument;
+    pthread_setname_np(pthread_self(), "jitprof-warm");
+    while (wait_for_tick(timer))
+        timer->tick(timer->context);
+    return NULL;
+}
+
+int jp_warm_timer_start(struct jp_warm_timer *timer, struct jp_error *error)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&timer->wake, &attributes);
+    pthread_condattr_destroy(&attributes);
+    pthread_mutex_init(&timer->mutex, NULL);
+
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int failure = pthread_create(&timer->thread, NULL, run, timer);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    timer->running = !failure;
+    errno = failure;
+    return failure ? jp_fail_errno(error, "cannot start the thread that saves in the background")
+                   : 0;
+}
+
+void jp_warm_timer_end(struct jp_warm_timer *timer)
+{
+    if (!timer->running)
+        return;
+    pthread_mutex_lock(&timer->mutex);
+    timer->quitting = true;
+    pthread_cond_signal(&timer->wake);
+    pthread_mutex_unlock(&timer->mutex);
+    pthread_join(timer->thread, NULL);
+    pthread_cond_destroy(&timer->wake);
+    pthread_mutex_destroy(&timer->mutex);
+}
