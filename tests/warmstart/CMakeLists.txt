@@ -1,0 +1,15 @@
+add_library(test_warm_host STATIC host.c)
+target_link_libraries(test_warm_host PUBLIC jp_warmstart test_support)
+
+jitprof_test(offers_test.c USES test_warm_host)
+jitprof_test(ranking_test.c USES test_warm_host)
+jitprof_test(crash_test.c USES test_warm_host)
+jitprof_test(saving_test.c USES test_warm_host)
+jitprof_test(damage_test.c USES test_warm_host)
+jitprof_test(threads_test.c USES test_warm_host LABELS threads)
+
+jitprof_test(injection_test.c SOURCES injector.c USES test_warm_host)
+foreach(call open64 openat64 read write pwrite64 fsync fchmod rename renameat2 unlink mkdir fcntl64
+             malloc calloc realloc aligned_alloc)
+  target_link_options(test_warmstart_injection PRIVATE LINKER:--wrap=${call})
+endforeach()

@@ -1,0 +1,147 @@
+/* Warm-ups that die, and entries that cannot be translated. */
+#include "warmstart/host.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+enum {
+    KILLED = 128 + SIGKILL
+};
+
+/* Runs a warm-up in a child that dies if it is offered that function. Returns its status. */
+static int warm_up_dying_at(uint32_t function)
+{
+    pid_t child = fork();
+    if (child != 0)
+        return status_of(child);
+    struct jitprof_warm *warm = open_game();
+    struct jitprof_warm_offer offer = {.struct_size = sizeof offer};
+    while (jitprof_warm_next(warm, &offer) == 0) {
+        if (offer.address == address_of(function))
+            raise(SIGKILL);
+        jitprof_warm_done(warm, &offer, JITPROF_WARM_TRANSLATED);
+    }
+    _exit(jitprof_warm_close(warm) != 0);
+}
+
+static bool is_offered(uint32_t function)
+{
+    struct offers offers = peek(NULL);
+    for (size_t i = 0; i < offers.count; i++)
+        if (offers.items[i].address == address_of(function))
+            return true;
+    return false;
+}
+
+TEST(an_entry_that_crashed_the_warm_up_is_skipped)
+{
+    remember(0, 10);
+    assert_int_equal(warm_up_dying_at(4), KILLED);
+    struct jitprof_warm_stats stats;
+    assert_string_equal(numbers_of(peek(&stats)), "0-3 5-9");
+    assert_int_equal(stats.crashed, 1);
+    assert_ok(warm_up_dying_at(4));
+    assert_ok(unlink(PROFILE ".lock")); /* the mark is in the profile by now */
+    assert_remembered("0-3 5-9");
+}
+
+TEST(crashes_add_up_although_no_run_lives_to_save)
+{
+    remember(0, 10);
+    assert_int_equal(warm_up_dying_at(2), KILLED);
+    assert_int_equal(warm_up_dying_at(7), KILLED);
+    assert_int_equal(warm_up_dying_at(5), KILLED);
+    assert_remembered("0-1 3-4 6 8-9");
+}
+
+TEST(a_bystander_is_forgiven_once_the_host_has_translated_it)
+{
+    remember(0, 10);
+    for (int accident = 0; accident < 3; accident++) {
+        assert_int_equal(warm_up_dying_at(4), KILLED);
+        remember(4, 1);
+        assert_true(is_offered(4));
+        assert_ok(warm_up_dying_at(99));
+    }
+}
+
+TEST(an_entry_that_crashes_twice_running_is_barred_until_cleared)
+{
+    remember(0, 10);
+    for (int crash = 0; crash < 2; crash++) {
+        assert_int_equal(warm_up_dying_at(4), KILLED);
+        remember(4, 1);
+    }
+    remember(4, 1);
+    assert_remembered("0-3 5-9");
+
+    assert_int_equal(warm_up_dying_at(5), KILLED);
+    struct jitprof_warm *warm = open_game();
+    assert_ok(jitprof_warm_clear(warm));
+    note_range(warm, 4, 2);
+    assert_ok(jitprof_warm_close(warm));
+    assert_remembered("4-5");
+}
+
+TEST(a_failed_entry_is_marked_and_a_declined_one_is_not)
+{
+    remember(0, 3);
+    struct jitprof_warm *warm = open_game();
+    struct jitprof_warm_offer first = take_offer(warm), second = take_offer(warm);
+    assert_ok(jitprof_warm_done(warm, &second, JITPROF_WARM_DECLINED));
+    assert_ok(jitprof_warm_done(warm, &first, JITPROF_WARM_FAILED));
+    add_module(warm, "game", BASE);
+    assert_string_equal(numbers_of(warm_up(warm)), "1-2");
+    assert_ok(jitprof_warm_close(warm));
+    assert_remembered("1-2");
+}
+
+TEST(an_open_offer_of_a_living_run_is_no_crash)
+{
+    remember(0, 10);
+    struct jitprof_warm *warm = open_game();
+    take_offer(warm);
+    assert_remembered("0-9");
+    assert_int_equal(warm_up_dying_at(6), KILLED);
+    assert_remembered("0-5 7-9");
+    assert_ok(jitprof_warm_close(warm));
+    assert_remembered("0-5 7-9");
+}
+
+TEST(rubbish_in_the_lock_file_marks_nothing)
+{
+    remember(0, 10);
+    test_write_file(PROFILE ".lock", (struct jp_span){(char *)guest_code, 5001});
+    assert_remembered("0-9");
+    assert_int_equal(warm_up_dying_at(6), KILLED);
+    assert_remembered("0-5 7-9");
+}
+
+TEST(a_link_at_the_lock_file_is_not_written_through)
+{
+    remember(0, 10);
+    test_write_file("victim", jp_span_of("mine"));
+    for (int hard = 0; hard < 2; hard++) {
+        assert_ok(unlink(PROFILE ".lock"));
+        assert_ok((hard ? link : symlink)("victim", PROFILE ".lock"));
+        assert_remembered("0-9");
+        assert_contains(logged(), "a crash in the warm-up may repeat");
+        assert_file_is("victim", jp_span_of("mine"));
+    }
+}
+
+TEST(a_descriptor_that_the_host_took_over_is_left_alone)
+{
+    remember(0, 10);
+    int lowest = dup(0);
+    close(lowest);
+    struct jitprof_warm *warm = open_game();
+    take_offer(warm);
+    assert_ok(close(lowest));
+    assert_int_equal(open("mine", O_RDWR | O_CREAT, 0600), lowest);
+    assert_string_equal(numbers_of(warm_up(warm)), "1-9");
+    assert_ok(jitprof_warm_close(warm));
+    assert_contains(logged(), "a crash in the warm-up may repeat");
+    assert_int_equal(lseek(lowest, 0, SEEK_END), 0);
+}
