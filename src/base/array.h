@@ -28,8 +28,8 @@ bool jp_array_grow(void *items, size_t *capacity, size_t wanted, size_t item_siz
 
 /* Declares `item` as a pointer to each item in turn. The array must not grow meanwhile. */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define JP_EACH(item, array)                               \
-    for (__typeof__((array)->items) item = (array)->items; \
+#define JP_EACH(item, array)                                 \
+    for (__typeof__(*(array)->items) *item = (array)->items; \
          item && item < (array)->items + (array)->count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 

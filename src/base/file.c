@@ -1,6 +1,9 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -71,6 +74,22 @@ int jp_open_regular(int folder, const char *path, int flags, struct stat *status
     }
     jp_close(&fd);
     return -1;
+}
+
+const char *jp_temporary_folder(void)
+{
+    const char *folder = secure_getenv("TMPDIR");
+    return folder && *folder == '/' ? folder : "/tmp";
+}
+
+int jp_open_scratch(void)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/jitprof-XXXXXX", jp_temporary_folder());
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd >= 0)
+        unlink(path);
+    return fd;
 }
 
 int jp_fd_raise(int fd)

@@ -24,6 +24,12 @@ int jp_read_fd(int fd, const char *name, size_t limit, struct jp_buffer *content
  * openat. Returns the descriptor, or -1 with errno set (EISDIR or ENXIO for other kinds). */
 int jp_open_regular(int folder, const char *path, int flags, struct stat *status);
 
+/* Where temporary files go: TMPDIR, or /tmp. */
+const char *jp_temporary_folder(void);
+
+/* A new file there that has no name, and vanishes when it is closed. -1 with errno on failure. */
+int jp_open_scratch(void);
+
 /* Moves a descriptor to a high number, where a host that closes and reopens its own is unlikely to
  * land. Returns the number to use from now on. A negative one is passed through with its errno. */
 int jp_fd_raise(int fd);

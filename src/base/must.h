@@ -4,7 +4,7 @@
 #define JP_BASE_MUST_H
 
 #include "base/array.h"
-#include "base/span.h"
+#include "base/table.h"
 
 _Noreturn void jp_out_of_memory(void);
 
@@ -20,6 +20,16 @@ static inline void *jp_alloc(size_t count, size_t item_size)
     void *memory = calloc(count ? count : 1, item_size);
     jp_must(memory);
     return memory;
+}
+
+/* The index that the table has for the key, after storing `unused` if it had none. */
+static inline uint32_t jp_intern(struct jp_table *table, uint64_t key, uint32_t subkey,
+                                 size_t unused)
+{
+    uint32_t index =
+        unused < INT32_MAX ? jp_table_intern(table, key, subkey, (uint32_t)unused) : JP_NONE;
+    jp_must(index != JP_NONE);
+    return index;
 }
 
 /* Both return text for free(). */

@@ -115,6 +115,7 @@ enum {
     JP_SAMPLE_CUT = 2,       /* the outer frames are missing */
     JP_SAMPLE_WAITING = 4,   /* the thread was not running */
     JP_SAMPLE_GUEST_CUT = 8, /* the guest stack is incomplete, or could not be read */
+    JP_SAMPLE_INTERPRETING = 16, /* guest_frames[0] is an interpreter's PC, not a call */
 };
 
 #define JP_STACK_LIMIT 1024

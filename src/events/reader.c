@@ -30,8 +30,16 @@ int jp_reader_init(struct jp_reader *reader, int fd, const char *name, struct jp
                        name, header.version);
     *reader = (struct jp_reader){
         .stream = jp_stream_of(fd), .name = name, .flags = header.flags, .wanted = JP_ALL_TYPES};
-    reader->stream.offset = sizeof header;
+    jp_reader_rewind(reader, UINT64_MAX);
     return 0;
+}
+
+void jp_reader_rewind(struct jp_reader *reader, uint64_t end)
+{
+    jp_stream_seek(&reader->stream, sizeof(struct jp_recording_header));
+    reader->nodes.count = 0;
+    reader->more = false;
+    reader->end = end;
 }
 
 /* A live writer may store the field while the kernel copies it, so it is read until it holds. */
@@ -119,8 +127,10 @@ int jp_reader_read(struct jp_reader *reader, uint64_t until, struct jp_sink *sin
                    struct jp_error *error)
 {
     struct jp_stream *stream = &reader->stream;
-    if (!reader->more)
-        stream->limit = committed_end(stream->fd);
+    if (!reader->more) {
+        uint64_t committed = committed_end(stream->fd);
+        stream->limit = JP_MIN(committed, reader->end);
+    }
     reader->more = false;
     int status = 0;
     for (;;) {

@@ -13,6 +13,7 @@ struct jp_reader {
     uint32_t flags;   /* the header's */
     uint32_t wanted;  /* the types to deliver; all, unless changed before the first read */
     bool more;        /* the last read stopped at a record that is later than `until` */
+    uint64_t end;     /* nothing from this offset on is read */
     JP_ARRAY(struct jp_reader_node) nodes;
     uint64_t frames[JP_STACK_LIMIT], guest_frames[JP_STACK_LIMIT];
 };
@@ -28,6 +29,9 @@ int jp_reader_init(struct jp_reader *reader, int fd, const char *name, struct jp
  * with its offset, after all before it was delivered. */
 int jp_reader_read(struct jp_reader *reader, uint64_t until, struct jp_sink *sink,
                    struct jp_error *error);
+
+/* Starts again from the first record, and will stop at the offset `end`. */
+void jp_reader_rewind(struct jp_reader *reader, uint64_t end);
 
 void jp_reader_free(struct jp_reader *reader);
 

@@ -117,7 +117,7 @@ bool test_file_exists(const char *path)
 
 uint64_t test_random(uint64_t *state)
 {
-    return jp_hash_mix(0x5eed, ++*state);
+    return jp_hash_mix(0x5eed, *state += 0x9e3779b97f4a7c15U);
 }
 
 static void run_body(void **state)

@@ -1,0 +1,1 @@
+jitprof_program(noperf noperf.c)
