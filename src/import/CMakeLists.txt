@@ -1,0 +1,3 @@
+if(JITPROF_TOOL)
+  jitprof_internal(jp_import USES jp_sample jp_must)
+endif()

@@ -1,0 +1,192 @@
+#include "import/block_names.h"
+
+/* Splits `*text` at its last `separator`, and returns what follows that; empty if it has none. */
+static struct jp_span take_last(struct jp_span *text, char separator)
+{
+    const char *found = text->size ? memrchr(text->data, separator, text->size) : NULL;
+    if (!found)
+        return (struct jp_span){0};
+    struct jp_span last = jp_span_after(*text, (size_t)(found - text->data) + 1);
+    text->size -= last.size + 1;
+    return last;
+}
+
+static bool set_guest_pc(struct jp_block_facts *facts, struct jp_span digits)
+{
+    uint64_t pc;
+    if ((digits.size != 8 && digits.size != 16) || !jp_take_hex(&digits, &pc) || digits.size)
+        return false;
+    facts->has_guest_pc = true;
+    facts->guest_pc = pc;
+    facts->kind = JP_CODE_GUEST;
+    return true;
+}
+
+/* JIT_PPC_00003120, or JIT_PPC_physics_60_00003120: the symbol may hold underscores itself. */
+static void read_dolphin(struct jp_span rest, struct jp_block_facts *facts)
+{
+    struct jp_span symbol = rest;
+    if (set_guest_pc(facts, take_last(&symbol, '_')))
+        facts->function = symbol;
+    else
+        set_guest_pc(facts, rest);
+}
+
+/* a32_a00001000_le_fpcr00000000 (t for Thumb), or a64_0000000000001000_fpcr00000000. */
+static void read_dynarmic(struct jp_span rest, struct jp_block_facts *facts)
+{
+    struct jp_span place = jp_take_until(&rest, '_');
+    if (set_guest_pc(facts, jp_span_after(place, place.size % 2)))
+        facts->function = jp_span_head(facts->function, strlen("a32_") + place.size);
+}
+
+static void read_qemu(struct jp_span rest, struct jp_block_facts *facts)
+{
+    facts->has_guest_pc = jp_take_hex(&rest, &facts->guest_pc);
+}
+
+/* JS:*name /path/file.js:12:34, where the mark is the tier and the name may be empty. */
+static void read_v8(struct jp_span rest, struct jp_block_facts *facts)
+{
+    static const char *const tiers[][2] = {
+        {"~", "interpreted"}, {"^", "baseline"}, {"+", "maglev"}, {"*", "turbofan"}};
+    for (size_t i = 0; i < JP_LENGTH(tiers) && !facts->tier.size; i++)
+        if (jp_take_prefix(&rest, tiers[i][0]))
+            facts->tier = jp_span_of(tiers[i][1]);
+    jp_take_prefix(&rest, "'"); /* specialised to its context */
+    facts->function = jp_span_trim(rest);
+
+    struct jp_span column = take_last(&rest, ':'), line = take_last(&rest, ':');
+    uint64_t line_number, column_number;
+    if (!jp_take_decimal(&line, &line_number) || !jp_take_decimal(&column, &column_number))
+        return;
+    facts->line = (uint32_t)line_number;
+    facts->column = (uint32_t)column_number;
+    /* Both a name ("get size") and a path may hold spaces, but only a path starts with a slash. */
+    const char *path = rest.size ? memmem(rest.data, rest.size, " /", 2) : NULL;
+    facts->module =
+        path ? jp_span_after(rest, (size_t)(path - rest.data) + 1) : take_last(&rest, ' ');
+}
+
+/* TRACE-1$function$line */
+static void read_php_trace(struct jp_span rest, struct jp_block_facts *facts)
+{
+    jp_take_until(&rest, '$');
+    if (take_last(&rest, '$').size && rest.size) {
+        facts->function = rest;
+        facts->tier = jp_span_of("trace");
+    }
+}
+
+static void read_rest(struct jp_span rest, struct jp_block_facts *facts)
+{
+    facts->function = rest;
+}
+
+/* py::name:/path/file.py */
+static void read_python(struct jp_span rest, struct jp_block_facts *facts)
+{
+    jp_take_until(&rest, ':');
+    facts->module = rest;
+}
+
+#define PREFIX(text)           \
+    {                          \
+        text, sizeof(text) - 1 \
+    }
+
+/* The first that matches holds. */
+static const struct dialect {
+    struct jp_span prefix;
+    enum jp_code_kind kind;
+    void (*read)(struct jp_span rest, struct jp_block_facts *facts); /* optional */
+} dialects[] = {
+    {PREFIX("JIT_PPC_"), JP_CODE_GUEST, read_dolphin},
+    {PREFIX("JIT_Loop"), JP_CODE_DISPATCHER, NULL},
+    {PREFIX("JIT_Dispatcher"), JP_CODE_DISPATCHER, NULL},
+    {PREFIX("JIT_"), JP_CODE_STUB, NULL},
+    {PREFIX("VertexLoader"), JP_CODE_STUB, NULL},
+    {PREFIX("dynarmic_dispatcher"), JP_CODE_DISPATCHER, NULL},
+    {PREFIX("a32_terminal_handler"), JP_CODE_DISPATCHER, NULL},
+    {PREFIX("a64_terminal_handler"), JP_CODE_DISPATCHER, NULL},
+    {PREFIX("a32_fast_dispatch"), JP_CODE_DISPATCHER, NULL},
+    {PREFIX("a64_fast_dispatch"), JP_CODE_DISPATCHER, NULL},
+    {PREFIX("a32_"), JP_CODE_STUB, read_dynarmic},
+    {PREFIX("a64_"), JP_CODE_STUB, read_dynarmic},
+    {PREFIX("guest-"), JP_CODE_GUEST, read_qemu},
+    {PREFIX("JS:"), JP_CODE_GUEST, read_v8},
+    {PREFIX("LazyCompile:"), JP_CODE_GUEST, read_v8},
+    {PREFIX("InterpretedFunction:"), JP_CODE_GUEST, read_v8},
+    {PREFIX("Function:"), JP_CODE_GUEST, read_v8},
+    {PREFIX("Script:"), JP_CODE_GUEST, read_v8},
+    {PREFIX("Eval:"), JP_CODE_GUEST, read_v8},
+    {PREFIX("Builtin:"), JP_CODE_STUB, NULL},
+    {PREFIX("BytecodeHandler:"), JP_CODE_STUB, NULL},
+    {PREFIX("TRACE-"), JP_CODE_GUEST, read_php_trace},
+    {PREFIX("JIT$$"), JP_CODE_STUB, NULL},
+    {PREFIX("JIT$"), JP_CODE_GUEST, read_rest},
+    {PREFIX("py::"), JP_CODE_GUEST, read_python},
+    {PREFIX("global::"), JP_CODE_STUB, NULL}, /* Erlang */
+    {PREFIX("$global::"), JP_CODE_STUB, NULL},
+    {PREFIX("$"), JP_CODE_GUEST, read_rest},
+    {PREFIX("StubRoutines"), JP_CODE_STUB, NULL}, /* HotSpot */
+    {PREFIX("I2C/C2I"), JP_CODE_STUB, NULL},
+    {PREFIX("stub<"), JP_CODE_STUB, NULL}, /* .NET */
+};
+
+/* EE_0010ABCD, as PCSX2 and our own perf maps have it. */
+static void read_prefixed_pc(struct jp_span name, struct jp_block_facts *facts)
+{
+    struct jp_span digits = take_last(&name, '_');
+    for (size_t i = 0; i < name.size; i++)
+        if (!(name.data[i] >= 'A' && name.data[i] <= 'Z') &&
+            !(name.data[i] >= '0' && name.data[i] <= '9'))
+            return;
+    if (name.size && set_guest_pc(facts, digits))
+        facts->module = name;
+}
+
+/* .NET: void [assembly] Class::Method()[OptimizedTier1] */
+static void read_trailing_tier(struct jp_span name, struct jp_block_facts *facts)
+{
+    struct jp_span tier = take_last(&name, '[');
+    if (tier.size > 1 && jp_span_ends(name, ")")) {
+        facts->function = name;
+        facts->tier = jp_span_head(tier, tier.size - 1);
+    }
+}
+
+static void read_name(struct jp_span name, struct jp_block_facts *facts)
+{
+    for (const struct dialect *dialect = dialects; dialect < dialects + JP_LENGTH(dialects);
+         dialect++) {
+        if (name.data[0] != dialect->prefix.data[0] ||
+            !jp_span_equal(jp_span_head(name, dialect->prefix.size), dialect->prefix))
+            continue;
+        facts->kind = dialect->kind;
+        if (dialect->read)
+            dialect->read(jp_span_after(name, dialect->prefix.size), facts);
+        return;
+    }
+    if (jp_span_ends(name, "]"))
+        read_trailing_tier(name, facts);
+    else if (name.data[0] >= 'A' && name.data[0] <= 'Z')
+        read_prefixed_pc(name, facts);
+}
+
+struct jp_block_facts jp_block_facts(const struct jp_code *code)
+{
+    struct jp_block_facts facts = {
+        .function = code->name,
+        .module = code->module,
+        .kind = code->kind == JP_CODE_STUB || code->kind == JP_CODE_DISPATCHER ? code->kind
+                                                                               : JP_CODE_GUEST,
+        .has_guest_pc = code->flags & JP_CODE_HAS_GUEST_PC,
+        .guest_pc = code->guest_pc,
+    };
+    if (code->source != JP_SOURCE_LIBRARY && code->name.size && !facts.has_guest_pc)
+        read_name(code->name, &facts);
+    if (facts.function.size == 0)
+        facts.function = code->name.size ? code->name : jp_span_of("[block without a name]");
+    return facts;
+}

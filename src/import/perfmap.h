@@ -1,0 +1,24 @@
+/* Reads a perf map, finished or still growing: lines of "START SIZE name", in hexadecimal. */
+#ifndef JP_IMPORT_PERFMAP_H
+#define JP_IMPORT_PERFMAP_H
+
+#include "base/stream.h"
+#include "import/arrival.h"
+
+/* Set the first three; the rest starts as {0}. */
+struct jp_perfmap {
+    struct jp_stream stream;
+    const char *name; /* borrowed; for notes */
+    uint32_t pid;
+    uint64_t bad_lines;
+};
+
+/* Emits a CODE event for each whole line that follows those already read. With `is_final`, also for
+ * a last line without its newline, and a NOTE if any line was not understood. */
+void jp_perfmap_read(struct jp_perfmap *map, struct jp_arrival arrival, bool is_final,
+                     struct jp_sink *sink);
+
+/* Sets the code's start, size and name from one line without its newline. False if it is none. */
+bool jp_perfmap_parse(struct jp_span line, struct jp_code *code);
+
+#endif
