@@ -1,0 +1,3 @@
+if(JITPROF_TOOL)
+  jitprof_internal(jp_profile USES jp_import jp_symbols m)
+endif()

@@ -1,0 +1,232 @@
+#include "profile/guest_names.h"
+
+enum rank {
+    RANK_USER_FILE,
+    RANK_PROGRAM_FILE,
+    RANK_SYMBOLS,
+    RANKS
+};
+
+struct table {
+    enum rank rank;
+    uint32_t run, pid; /* not for a user's file */
+    uint32_t module;   /* 0 for all */
+    struct jp_guest_symbols *symbols;
+};
+
+/* A function that was given out. */
+struct use {
+    uint32_t table, pid, module;
+    uint64_t address;
+};
+
+struct jp_guest_names {
+    JP_ARRAY(struct table) tables;
+    struct jp_table singles;   /* the table of RANK_SYMBOLS, by run, pid and module */
+    struct jp_table processes; /* those that have a table, by run and pid */
+    struct jp_strings modules;
+    JP_ARRAY(struct use) uses;
+    struct jp_table used;
+};
+
+static struct jp_guest_names *names_of(struct jp_profile *profile)
+{
+    if (!profile->guest_names)
+        profile->guest_names = jp_alloc(1, sizeof *profile->guest_names);
+    return profile->guest_names;
+}
+
+static uint32_t module_id(struct jp_guest_names *names, struct jp_span module)
+{
+    uint32_t id = jp_strings_intern(&names->modules, module);
+    jp_must(id != JP_NONE);
+    return id;
+}
+
+static int add_file(struct jp_profile *profile, struct table table, const char *path,
+                    struct jp_guest_placement placement, struct jp_error *error)
+{
+    int status = jp_guest_symbols_load(&table.symbols, path, error);
+    if (status)
+        return status;
+    jp_guest_symbols_place(table.symbols, placement);
+    if (jp_guest_symbols_caveat(table.symbols))
+        jp_profile_note(profile, "%s", jp_guest_symbols_caveat(table.symbols));
+    JP_PUSH(&profile->guest_names->tables, table);
+    return 0;
+}
+
+int jp_guest_names_add_file(struct jp_profile *profile, const char *path, struct jp_span module,
+                            struct jp_guest_placement placement, struct jp_error *error)
+{
+    struct table table = {.rank = RANK_USER_FILE, .module = module_id(names_of(profile), module)};
+    return add_file(profile, table, path, placement, error);
+}
+
+void jp_guest_names_add(struct jp_profile *profile, const struct jp_event *event)
+{
+    struct jp_guest_names *names = names_of(profile);
+    struct table table = {.run = (uint32_t)profile->runs.count - 1, .pid = event->pid};
+    jp_intern(&names->processes, table.run, table.pid, 0);
+    if (event->type == JP_EVENT_GUEST_SYMBOL) {
+        table.rank = RANK_SYMBOLS;
+        table.module = module_id(names, event->symbol.module);
+        uint32_t index = jp_intern(&names->singles, (uint64_t)table.run << 32 | table.pid,
+                                   table.module, names->tables.count);
+        if (index == names->tables.count) {
+            table.symbols = jp_guest_symbols_new();
+            JP_PUSH(&names->tables, table);
+        }
+        jp_guest_symbols_add(names->tables.items[index].symbols, &event->symbol);
+        return;
+    }
+    const struct jp_guest_file *file = &event->guest_file;
+    table.rank = RANK_PROGRAM_FILE;
+    table.module = module_id(names, file->module);
+    char *path = jp_copy(file->path);
+    struct jp_error error;
+    if (add_file(profile, table, path, (struct jp_guest_placement){file->base, file->mask},
+                 &error) != 0)
+        jp_profile_note(profile,
+                        "The program named guest symbols that cannot be used: %s. Pass them to "
+                        "--guest-symbols.",
+                        error.message);
+    free(path);
+}
+
+/* A process with no symbols of its own, such as a forked child, uses those of the others. */
+static bool applies(const struct jp_guest_names *names, const struct table *table,
+                    struct jp_guest_scope scope, uint32_t module)
+{
+    if (table->module && table->module != module)
+        return false;
+    return table->rank == RANK_USER_FILE ||
+           (table->run == scope.run &&
+            (table->pid == scope.pid ||
+             jp_table_get(&names->processes, scope.run, scope.pid) == JP_NONE));
+}
+
+const char *jp_guest_name(const struct jp_profile *profile, struct jp_guest_scope scope,
+                          uint64_t address, struct jp_line *line)
+{
+    struct jp_guest_names *names = profile->guest_names;
+    *line = (struct jp_line){0};
+    if (!names)
+        return NULL;
+    uint32_t module = module_id(names, scope.module);
+    for (enum rank rank = 0; rank < RANKS; rank++) {
+        /* The latest first, as a program may replace what it gave. */
+        for (uint32_t i = (uint32_t)names->tables.count; i-- > 0;) {
+            const struct table *table = &names->tables.items[i];
+            struct jp_guest_function function;
+            if (table->rank != rank || !applies(names, table, scope, module) ||
+                !jp_guest_symbols_find(table->symbols, address, &function))
+                continue;
+            uint64_t key = jp_hash_mix(function.start, (uint64_t)scope.pid << 32 | module);
+            if (jp_intern(&names->used, key, i, names->uses.count) == names->uses.count)
+                JP_PUSH(&names->uses, (struct use){i, scope.pid, module, address});
+            *line = jp_guest_symbols_line(table->symbols, address);
+            return function.name;
+        }
+    }
+    return NULL;
+}
+
+void jp_guest_names_emit(const struct jp_profile *profile, struct jp_sink *sink)
+{
+    const struct jp_guest_names *names = profile->guest_names;
+    struct jp_buffer lines = {0};
+    for (size_t i = 0; names && i < names->uses.count; i++) {
+        const struct use *use = &names->uses.items[i];
+        struct jp_guest_symbols *symbols = names->tables.items[use->table].symbols;
+        struct jp_guest_function function;
+        jp_guest_symbols_find(symbols, use->address, &function);
+        jp_buffer_clear(&lines);
+        jp_guest_symbols_put_lines(symbols, use->address, &lines);
+        jp_emit(sink, &(struct jp_event){.type = JP_EVENT_GUEST_SYMBOL,
+                                         .pid = use->pid,
+                                         .tid = use->pid,
+                                         .symbol = {function.start, function.size,
+                                                    jp_span_of(function.name),
+                                                    jp_strings_get(&names->modules, use->module),
+                                                    .lines = jp_buffer_span(&lines)}});
+    }
+    jp_buffer_free(&lines);
+}
+
+struct heat_list {
+    JP_ARRAY(struct jp_guest_heat) list;
+    struct jp_table by_address;
+};
+
+static void add_heat(struct heat_list *heat, uint64_t address, uint64_t weight)
+{
+    uint32_t index = jp_intern(&heat->by_address, address, 0, heat->list.count);
+    if (index == heat->list.count)
+        JP_PUSH(&heat->list, (struct jp_guest_heat){address, 0});
+    heat->list.items[index].weight += weight;
+}
+
+/* Addresses that another file names are no evidence against this one. */
+static void advise_on(struct jp_profile *profile, const struct table *table,
+                      const uint64_t *weights)
+{
+    struct heat_list heat = {0};
+    bool has_guest_code = false;
+    for (uint32_t node = 0; node < profile->nodes.count; node++) {
+        const struct jp_place *place = jp_node_place(profile, node);
+        if (!place->has_guest_pc || place->block == JP_NONE)
+            continue;
+        const struct jp_block *block = profile->blocks.items[place->block];
+        struct jp_guest_scope scope = jp_block_scope(profile, block);
+        if (!applies(profile->guest_names, table, scope,
+                     module_id(profile->guest_names, scope.module)))
+            continue;
+        has_guest_code = true;
+        struct jp_guest_function function;
+        struct jp_line line;
+        if (!jp_guest_symbols_find(table->symbols, place->guest_pc, &function) &&
+            jp_guest_name(profile, scope, place->guest_pc, &line))
+            continue;
+        add_heat(&heat, place->guest_pc, weights[node]);
+        add_heat(&heat, block->code.guest_pc, 0);
+    }
+    char *advice = heat.list.count
+                       ? jp_guest_symbols_advice(table->symbols, heat.list.items, heat.list.count)
+                       : NULL;
+    if (advice)
+        jp_profile_note(profile, "%s", advice);
+    if (!has_guest_code && table->rank == RANK_USER_FILE)
+        jp_profile_note(profile,
+                        "The guest symbols match nothing: no sampled block%s has a guest address.",
+                        table->module ? " of their module" : "");
+    free(advice);
+    free(heat.list.items);
+    jp_table_free(&heat.by_address);
+}
+
+void jp_guest_names_advise(struct jp_profile *profile)
+{
+    if (!profile->guest_names)
+        return;
+    uint64_t *weights = jp_profile_node_weights(profile, 0);
+    JP_EACH (table, &profile->guest_names->tables)
+        if (table->rank != RANK_SYMBOLS)
+            advise_on(profile, table, weights);
+    free(weights);
+}
+
+void jp_guest_names_free(struct jp_guest_names *names)
+{
+    if (!names)
+        return;
+    JP_EACH (table, &names->tables)
+        jp_guest_symbols_free(table->symbols);
+    free(names->tables.items);
+    free(names->uses.items);
+    jp_table_free(&names->singles);
+    jp_table_free(&names->processes);
+    jp_table_free(&names->used);
+    jp_strings_free(&names->modules);
+    free(names);
+}

@@ -1,0 +1,198 @@
+#include "profile/places.h"
+
+#include "profile/guest_names.h"
+
+#include <stdio.h>
+
+#define RIVALRIES_NOTED 3
+
+/* Looks up every instruction of the block, so that a finished recording can annotate all of it. */
+static void name_guest_rows(const struct jp_profile *profile, const struct jp_block *block)
+{
+    struct jp_cursor table = jp_cursor_of(block->code.guest_rows);
+    struct jp_line line;
+    for (struct jp_guest_row row = {.guest_pc = block->code.guest_pc};
+         jp_guest_row_next(&table, &row);)
+        jp_guest_name(profile, jp_block_scope(profile, block), row.guest_pc, &line);
+}
+
+static enum jp_kind kind_of_code(enum jp_code_kind kind)
+{
+    if (kind == JP_CODE_GUEST)
+        return JP_KIND_GUEST;
+    return kind == JP_CODE_STUB ? JP_KIND_STUB : JP_KIND_DISPATCHER;
+}
+
+static void adopt_generated(struct jp_profile *profile, struct jp_block *block)
+{
+    struct jp_block_facts facts = jp_block_facts(&block->code);
+    char tier[32];
+    snprintf(tier, sizeof tier, "tier %u", block->code.tier);
+    block->tier = jp_profile_string(profile, block->code.tier ? jp_span_of(tier) : facts.tier);
+    if (facts.has_guest_pc) {
+        block->code.flags |= JP_CODE_HAS_GUEST_PC;
+        block->code.guest_pc = facts.guest_pc;
+    }
+    enum jp_kind kind = kind_of_code(facts.kind);
+    struct jp_line line;
+    const char *symbol =
+        facts.has_guest_pc && kind == JP_KIND_GUEST
+            ? jp_guest_name(profile, (struct jp_guest_scope){block->run, block->pid, facts.module},
+                            facts.guest_pc, &line)
+            : NULL;
+    block->function = jp_profile_function(profile, symbol ? jp_span_of(symbol) : facts.function,
+                                          facts.module, kind);
+    if (profile->guest_names)
+        name_guest_rows(profile, block);
+}
+
+static void adopt(struct jp_profile *profile, struct jp_block *block)
+{
+    if (block->function != JP_NONE)
+        return;
+    block->index = (uint32_t)profile->blocks.count;
+    block->run = (uint32_t)profile->runs.count - 1;
+    JP_PUSH(&profile->blocks, block);
+    if (block->is_native)
+        block->function = jp_profile_function(profile, block->code.name,
+                                              jp_span_basename(block->code.module), JP_KIND_NATIVE);
+    else
+        adopt_generated(profile, block);
+}
+
+static void set_line(struct jp_profile *profile, struct jp_place *place, struct jp_line line)
+{
+    if (line.line) {
+        place->file = jp_profile_string(profile, line.file);
+        place->line = line.line;
+    }
+}
+
+/* A block may follow a call or a jump, so its table decides whose instruction this is. */
+static void add_guest_facts(struct jp_profile *profile, const struct jp_block *block,
+                            struct jp_place *place)
+{
+    place->has_guest_pc = true;
+    place->guest_pc = block->code.guest_pc;
+    struct jp_cursor table = jp_cursor_of(block->code.guest_rows);
+    for (struct jp_guest_row row = {.guest_pc = place->guest_pc};
+         jp_guest_row_next(&table, &row) && row.offset <= place->offset;)
+        place->guest_pc = row.guest_pc;
+    if (profile->functions.items[block->function].kind != JP_KIND_GUEST)
+        return;
+    struct jp_guest_scope scope = jp_block_scope(profile, block);
+    struct jp_line line;
+    const char *symbol = jp_guest_name(profile, scope, place->guest_pc, &line);
+    if (symbol)
+        place->function =
+            jp_profile_function(profile, jp_span_of(symbol), scope.module, JP_KIND_GUEST);
+    /* Without a table, the symbols' line is only that of the block's start. */
+    if (block->code.guest_rows.size || !place->line)
+        set_line(profile, place, line);
+}
+
+static uint32_t add_place(struct jp_profile *profile, struct jp_place place)
+{
+    JP_PUSH(&profile->places, place);
+    return (uint32_t)profile->places.count - 1;
+}
+
+static struct jp_frame_places place_in_block(struct jp_places *places, struct jp_block *block,
+                                             struct jp_place place)
+{
+    struct jp_profile *profile = places->trace->profile;
+    adopt(profile, block);
+    place.block = block->index;
+    place.function = block->function;
+    struct jp_place outer = place;
+    struct jp_line line = jp_line_at(block->code.lines, place.offset);
+    set_line(profile, &place, line);
+    if (block->code.flags & JP_CODE_HAS_GUEST_PC) {
+        add_guest_facts(profile, block, &place);
+    } else if (!block->is_native && line.line) {
+        struct jp_block_facts facts = jp_block_facts(&block->code);
+        struct jp_span inlined = jp_inlining_find(places->inlining, &facts, line);
+        if (inlined.size)
+            place.function = jp_profile_function(profile, inlined, line.file, JP_KIND_GUEST);
+        if (place.function != outer.function)
+            return (struct jp_frame_places){add_place(profile, place), add_place(profile, outer)};
+    }
+    return (struct jp_frame_places){add_place(profile, place), JP_NONE};
+}
+
+static uint32_t function_of_gap(struct jp_profile *profile, const struct jp_site *site,
+                                enum jp_gap gap)
+{
+    struct jp_span none = {0};
+    if (gap == JP_GAP_AMBIGUOUS)
+        return jp_profile_function(profile, jp_span_of("[ambiguous]"), none, JP_KIND_AMBIGUOUS);
+    if (gap != JP_GAP_NO_SYMBOL)
+        return jp_profile_function(
+            profile,
+            jp_span_of(gap == JP_GAP_UNMAPPED ? "[unknown address]" : "[unnamed generated code]"),
+            none, JP_KIND_UNNAMED);
+    struct jp_span module = jp_span_basename(site->mapping->path);
+    char *name = jp_format("[unnamed in %.*s]", JP_SPAN_ARGS(module));
+    uint32_t function = jp_profile_function(profile, jp_span_of(name), module, JP_KIND_NATIVE);
+    free(name);
+    return function;
+}
+
+static void note_rivals(struct jp_places *places, const struct jp_answer *answer)
+{
+    struct jp_profile *profile = places->trace->profile;
+    size_t before = profile->notes.count;
+    if (places->rivalries < RIVALRIES_NOTED)
+        jp_profile_note(profile, "Ambiguous, for example: \"%.*s\" or \"%.*s\".",
+                        JP_SPAN_ARGS(jp_span_head(answer->rivals[0]->code.name, 200)),
+                        JP_SPAN_ARGS(jp_span_head(answer->rivals[1]->code.name, 200)));
+    places->rivalries += profile->notes.count - before;
+}
+
+static struct jp_frame_places make_places(struct jp_places *places, const struct jp_site *site,
+                                          const struct jp_answer *answer)
+{
+    struct jp_place place = {
+        .block = JP_NONE, .address = site->address, .is_late = answer->is_late};
+    if (answer->block) {
+        place.offset = site->address - answer->base;
+        return place_in_block(places, answer->block, place);
+    }
+    struct jp_block *native =
+        answer->rivals[0] ? NULL : jp_native_names_find(places->natives, site);
+    if (native) {
+        place.offset = site->address - site->mapping->bias - native->code.start;
+        return place_in_block(places, native, place);
+    }
+    if (answer->rivals[0])
+        place.gap = JP_GAP_AMBIGUOUS;
+    else if (!site->mapping)
+        place.gap = JP_GAP_UNMAPPED;
+    else
+        place.gap = jp_is_file_mapping(site->mapping) ? JP_GAP_NO_SYMBOL : JP_GAP_UNANNOUNCED;
+    place.function = function_of_gap(places->trace->profile, site, place.gap);
+    return (struct jp_frame_places){add_place(places->trace->profile, place), JP_NONE};
+}
+
+struct jp_frame_places jp_places_find(struct jp_places *places, uint32_t site, uint64_t time,
+                                      struct jp_period *holds)
+{
+    struct jp_answer answer = jp_claims_find(places->claims, site, time);
+    holds->first = JP_MAX(holds->first, answer.holds.first);
+    holds->last = JP_MIN(holds->last, answer.holds.last);
+    if (answer.rivals[0])
+        note_rivals(places, &answer);
+    uint64_t key =
+        jp_hash_mix(jp_hash_mix(0, answer.base),
+                    (uintptr_t)answer.block + answer.is_late + (answer.rivals[0] ? 2 : 0));
+    uint32_t index = jp_intern(&places->by_site, key, site, places->known.count);
+    if (index == places->known.count)
+        JP_PUSH(&places->known, make_places(places, &places->trace->sites.items[site], &answer));
+    return places->known.items[index];
+}
+
+void jp_places_free(struct jp_places *places)
+{
+    free(places->known.items);
+    jp_table_free(&places->by_site);
+}
