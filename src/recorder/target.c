@@ -1,0 +1,284 @@
+#include "recorder/target.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/must.h"
+#include "events/handover.h"
+#include "recorder/environment.h"
+#include "recorder/process.h"
+#include "sample/proc.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
+#define DESCRIPTORS_SEARCHED 2048
+
+/* Replaces `*folder` with /proc/PID/`place`, or with `fallback` if the process has already ended
+ * and nothing is known. */
+static void locate(struct jp_target *target, struct jp_folder **folder, const char *place,
+                   const char *fallback, bool is_watched)
+{
+    struct jp_folders *folders = &target->context->folders;
+    char *path = jp_format("/proc/%u/%s", target->author.pid, place);
+    struct jp_folder *found = jp_folder_take(folders, path, fallback, is_watched);
+    free(path);
+    if (!found && !*folder)
+        found = jp_folder_take(folders, fallback, fallback, is_watched);
+    if (found) {
+        jp_folder_release(folders, *folder);
+        *folder = found;
+    }
+}
+
+static struct jp_folder *share(struct jp_folder *folder)
+{
+    if (folder)
+        folder->users++;
+    return folder;
+}
+
+struct jp_target *jp_target_new(struct jp_target_context *context, struct jp_author author,
+                                const struct jp_target *parent)
+{
+    struct jp_target *target = jp_alloc(1, sizeof *target);
+    uint32_t inner_pid = jp_inner_tid(author.pid);
+    author.inner_pid = inner_pid ? inner_pid : author.pid;
+    *target = (struct jp_target){.context = context, .author = author, .owner = geteuid()};
+    if (!parent) {
+        jp_target_exec(target);
+        return target;
+    }
+    target->parent_pid = parent->author.pid;
+    target->owner = parent->owner;
+    target->temporary = share(parent->temporary);
+    target->working = share(parent->working);
+    target->runtime = parent->runtime;
+    target->asked_by_us = parent->asked_by_us;
+    target->is_judged = parent->is_judged;
+    return target;
+}
+
+void jp_target_exec(struct jp_target *target)
+{
+    locate(target, &target->temporary, "root/tmp", "/tmp", true);
+    locate(target, &target->working, "cwd", ".", false);
+    target->parent_pid = 0;
+    target->has_exec_pending = true;
+    target->next_search = target->search_interval = 0;
+}
+
+/* What a process says while it is still in exec is empty, so this may take more than one try. */
+static void judge(struct jp_target *target)
+{
+    const struct jp_folder *ours = target->context->private_folder;
+    if (!target->runtime || target->is_judged || !ours)
+        return;
+    struct jp_buffer variables = {0}, command = {0};
+    target->is_judged = jp_proc_read(target->author.pid, "environ", &variables).size &&
+                        jp_proc_read(target->author.pid, "cmdline", &command).size;
+    if (target->is_judged)
+        target->asked_by_us = jp_outputs_asked_by_us(
+            target->runtime, ours->path, jp_buffer_span(&variables), jp_buffer_span(&command));
+    jp_buffer_free(&variables);
+    jp_buffer_free(&command);
+}
+
+/* Anybody can put a file in /tmp, under a name that is easy to predict. */
+static bool is_trusted(struct jp_target *target, const struct stat *file)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%u", target->author.pid);
+    struct stat process;
+    if (file->st_uid != geteuid() && stat(path, &process) == 0)
+        target->owner = process.st_uid;
+    return file->st_uid == geteuid() || file->st_uid == target->owner || file->st_uid == 0;
+}
+
+/* With no folder, `name` is a link under /proc, and `shown` is where it leads. */
+static void follow(struct jp_target *target, enum jp_followed_kind kind, struct jp_folder *folder,
+                   const char *name, const char *shown)
+{
+    struct jp_target_context *context = target->context;
+    struct stat status;
+    int fd = jp_open_regular(folder ? folder->fd : AT_FDCWD, name,
+                             O_RDONLY | (folder ? O_NOFOLLOW : 0), &status);
+    if (fd < 0 || jp_table_get(&context->followed_inodes, status.st_ino, (uint32_t)status.st_dev) !=
+                      JP_NONE) {
+        jp_close(&fd);
+        return;
+    }
+    char *path = folder ? jp_format("%s/%s", folder->path, name) : jp_copy(jp_span_of(shown));
+    if (folder && !is_trusted(target, &status)) {
+        if (!target->has_distrusted)
+            jp_emit_note(context->next, "%s belongs to another user, and was not read.", path);
+        target->has_distrusted = true;
+        jp_close(&fd);
+    } else {
+        jp_intern(&context->followed_inodes, status.st_ino, (uint32_t)status.st_dev, 0);
+        int watch =
+            kind == JP_FOLLOWED_MAP ? jp_watch_fd(context->folders.inotify, fd, IN_MODIFY) : -1;
+        struct jp_followed *followed =
+            jp_followed_new(kind, fd, path, target->author, context->next);
+        JP_PUSH(&target->files, (struct jp_target_file){followed, share(folder), watch});
+        if (kind == JP_FOLLOWED_MAP)
+            jp_followed_read(followed, UINT64_MAX, 0);
+    }
+    free(path);
+}
+
+static void follow_marked_dump(struct jp_target *target, const char *path, const char *name)
+{
+    char *shown = jp_copy((struct jp_span){path, (size_t)(name - path) - 1});
+    char *place = jp_format("root%s", shown);
+    struct jp_folder *folder = NULL;
+    locate(target, &folder, place, shown, false);
+    if (folder)
+        follow(target, JP_FOLLOWED_DUMP, folder, name, NULL);
+    jp_folder_release(&target->context->folders, folder);
+    free(place);
+    free(shown);
+}
+
+void jp_target_see_mapping(struct jp_target *target, struct jp_span path)
+{
+    char *copy = jp_copy(path);
+    const char *slash = strrchr(copy, '/'), *name = slash ? slash + 1 : "";
+    if (fnmatch("jit-*.dump", name, 0) == 0)
+        follow_marked_dump(target, copy, name);
+    for (size_t i = 0;
+         (!target->runtime || target->has_exec_pending) && *name && i < jp_runtime_count; i++) {
+        for (const char *const *pattern = jp_runtimes[i].programs; *pattern; pattern++) {
+            if (fnmatch(*pattern, name, 0) == 0) {
+                target->runtime = &jp_runtimes[i];
+                target->is_judged = target->has_exec_pending = false;
+            }
+        }
+    }
+    free(copy);
+    judge(target);
+}
+
+static void follow_handover(void *context, const struct jp_folder *folder, const char *name)
+{
+    struct jp_target *target = context;
+    (void)folder;
+    follow(target, JP_FOLLOWED_RECORDING, target->context->private_folder, name, NULL);
+}
+
+struct names {
+    struct jp_target *target;
+    char map[32], dump[32];
+    size_t descriptors;
+};
+
+static void follow_descriptor(void *context, const struct jp_folder *folder, const char *number)
+{
+    struct names *names = context;
+    char path[PATH_MAX];
+    ssize_t size = names->descriptors++ < DESCRIPTORS_SEARCHED
+                       ? readlinkat(folder->fd, number, path, sizeof path - 1)
+                       : 0;
+    path[size < 0 ? 0 : size] = '\0';
+    struct jp_span name = jp_span_basename(jp_span_of(path));
+    bool is_map = jp_span_is(name, names->map);
+    if (!is_map && !jp_span_is(name, names->dump))
+        return;
+    char *link = jp_format("%s/%s", folder->path, number);
+    follow(names->target, is_map ? JP_FOLLOWED_MAP : JP_FOLLOWED_DUMP, NULL, link, path);
+    free(link);
+}
+
+void jp_target_search(struct jp_target *target, bool is_thorough)
+{
+    struct jp_target_context *context = target->context;
+    judge(target);
+    if (is_thorough)
+        locate(target, &target->temporary, "root/tmp", "/tmp", true);
+    struct names names = {.target = target};
+    snprintf(names.map, sizeof names.map, "perf-%u.map", target->author.inner_pid);
+    snprintf(names.dump, sizeof names.dump, "jit-%u.dump", target->author.inner_pid);
+    struct jp_folder *folders[] = {target->temporary, context->private_folder,
+                                   context->users_folder, target->working};
+    for (size_t i = 0; i < JP_LENGTH(folders); i++) {
+        if (!folders[i])
+            continue;
+        follow(target, JP_FOLLOWED_MAP, folders[i], names.map, NULL);
+        follow(target, JP_FOLLOWED_DUMP, folders[i], names.dump, NULL);
+    }
+    char text[64];
+    snprintf(text, sizeof text, "%u-*" JP_RECORDING_SUFFIX, target->author.inner_pid);
+    jp_folder_each(context->private_folder, text, follow_handover, target);
+    if (!is_thorough)
+        return;
+    snprintf(text, sizeof text, "/proc/%u/fd", target->author.pid);
+    struct jp_folder *descriptors = jp_folder_take(&context->folders, text, text, false);
+    jp_folder_each(descriptors, "*", follow_descriptor, &names);
+    jp_folder_release(&context->folders, descriptors);
+}
+
+static bool is_ours(const struct jp_target *target, const struct jp_target_file *file)
+{
+    enum jp_output output =
+        file->followed->kind == JP_FOLLOWED_MAP ? JP_OUTPUT_MAP : JP_OUTPUT_DUMP;
+    return file->folder && !file->followed->is_stale &&
+           (file->folder == target->context->private_folder || target->asked_by_us & 1U << output);
+}
+
+static void finish_file(struct jp_target *target, const struct jp_target_file *file)
+{
+    struct jp_target_context *context = target->context;
+    struct jp_followed *followed = file->followed;
+    jp_followed_finish(followed);
+    if (followed->has_code && target->runtime && target->runtime->caveat)
+        jp_emit_note(context->next, "%s", target->runtime->caveat);
+    const char *name = jp_span_basename(jp_span_of(followed->path)).data;
+    struct stat named;
+    if (is_ours(target, file) &&
+        fstatat(file->folder->fd, name, &named, AT_SYMLINK_NOFOLLOW) == 0 &&
+        named.st_ino == followed->identity.st_ino)
+        unlinkat(file->folder->fd, name, 0);
+    if (file->watch >= 0)
+        inotify_rm_watch(context->folders.inotify, file->watch);
+    jp_table_remove(&context->followed_inodes, followed->identity.st_ino,
+                    (uint32_t)followed->identity.st_dev);
+    jp_folder_release(&context->folders, file->folder);
+    jp_followed_free(followed);
+}
+
+static void remove_litter(void *context, const struct jp_folder *folder, const char *name)
+{
+    const struct jp_target *target = context;
+    struct stat status;
+    if (fstatat(folder->fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode) &&
+        !jp_predates(&status, target->author.born))
+        unlinkat(folder->fd, name, 0);
+}
+
+static void sweep(struct jp_target *target)
+{
+    struct jp_span rest = jp_span_of(target->runtime->litter), before = jp_take_until(&rest, '#');
+    char *pattern =
+        jp_format("%.*s%u%.*s", JP_SPAN_ARGS(before), target->author.inner_pid, JP_SPAN_ARGS(rest));
+    jp_folder_each(target->working, pattern, remove_litter, target);
+    JP_EACH (file, &target->files)
+        if (file->folder != target->working && file->followed->kind == JP_FOLLOWED_DUMP)
+            jp_folder_each(file->folder, pattern, remove_litter, target);
+    free(pattern);
+}
+
+void jp_target_finish(struct jp_target *target)
+{
+    jp_target_search(target, false);
+    if (target->runtime && target->asked_by_us & 1U << JP_OUTPUT_LITTER)
+        sweep(target);
+    JP_EACH (file, &target->files)
+        finish_file(target, file);
+    jp_folder_release(&target->context->folders, target->temporary);
+    jp_folder_release(&target->context->folders, target->working);
+    free(target->files.items);
+    free(target);
+}

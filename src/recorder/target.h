@@ -1,0 +1,60 @@
+/* One recorded process: finds the files in which it names its code, follows them, and in the end
+ * removes those that exist only because we asked. */
+#ifndef JP_RECORDER_TARGET_H
+#define JP_RECORDER_TARGET_H
+
+#include "base/table.h"
+#include "recorder/folders.h"
+#include "recorder/followed.h"
+#include "recorder/runtimes.h"
+
+/* What all targets share. */
+struct jp_target_context {
+    struct jp_sink *next;
+    struct jp_folders folders;
+    struct jp_folder *private_folder; /* NULL when attached */
+    struct jp_folder *users_folder;   /* that the user's PERF_BUILDID_DIR names, or NULL */
+    struct jp_table followed_inodes;
+};
+
+struct jp_target_file {
+    struct jp_followed *followed;
+    struct jp_folder *folder; /* NULL if it was found through a descriptor */
+    int watch;                /* or -1 */
+};
+
+struct jp_target {
+    struct jp_target_context *context;
+    struct jp_author author;
+    uint32_t parent_pid;
+    uid_t owner;
+    struct jp_folder *temporary, *working; /* its /tmp, and where it was when it began */
+    const struct jp_runtime *runtime;      /* NULL unless it has mapped a known one */
+    unsigned asked_by_us;                  /* a bit for each jp_output */
+    bool is_judged;                        /* `asked_by_us` is known */
+    JP_ARRAY(struct jp_target_file) files;
+    uint64_t next_search, search_interval;
+    bool has_run;       /* since the last search */
+    uint64_t last_exit; /* of any of its threads */
+    bool has_ended;
+    bool
+        has_exec_pending; /* the runtime is that of an earlier program, until a mapping shows one */
+    bool has_distrusted;  /* it has a note about another user's file */
+};
+
+/* `parent` is what it was forked from, or NULL. */
+struct jp_target *jp_target_new(struct jp_target_context *context, struct jp_author author,
+                                const struct jp_target *parent);
+
+void jp_target_exec(struct jp_target *target);
+
+/* A mapping may show which runtime it is, or mark a jitdump. */
+void jp_target_see_mapping(struct jp_target *target, struct jp_span path);
+
+/* Looks for new files, where runtimes put them; if `is_thorough`, among its descriptors too. */
+void jp_target_search(struct jp_target *target, bool is_thorough);
+
+/* Reads the rest of its files, cleans up, and frees it. */
+void jp_target_finish(struct jp_target *target);
+
+#endif
