@@ -1,0 +1,3 @@
+if(JITPROF_TOOL)
+  jitprof_internal(jp_view USES jp_profile jansson m)
+endif()

@@ -1,0 +1,42 @@
+/* `jitprof report`, and the summary that ends `jitprof record`. */
+#ifndef JP_VIEW_REPORT_H
+#define JP_VIEW_REPORT_H
+
+#include "profile/rows.h"
+#include "profile/stutter.h"
+#include "profile/tree.h"
+#include "view/grid.h"
+
+#include <jansson.h>
+
+struct jp_report_options {
+    enum jp_grouping grouping;
+    size_t top; /* the most rows in text; SIZE_MAX for all */
+    bool as_tree;
+    enum jp_direction direction;
+    const char *focus;  /* for the tree; optional */
+    double least_share; /* branches below this percentage are left out of text */
+};
+
+#define JP_SLOWEST_FRAMES 5
+
+void jp_report_text(struct jp_profile *profile, const struct jp_report_options *options, FILE *out);
+void jp_report_csv(struct jp_profile *profile, const struct jp_report_options *options, FILE *out);
+json_t *jp_report_json(struct jp_profile *profile, const struct jp_report_options *options);
+
+/* The top functions and the caveats. */
+void jp_report_summary(struct jp_profile *profile, FILE *out);
+
+/* Parts of the text report. */
+void jp_print_heading(const struct jp_profile *profile, FILE *out);
+void jp_print_overview(const struct jp_profile *profile, FILE *out);
+void jp_print_code_totals(const struct jp_profile *profile, double expansion, FILE *out);
+void jp_print_frames(const struct jp_profile *profile, FILE *out);
+
+enum jp_style jp_kind_style(enum jp_kind kind);
+
+/* What made a frame slow, in a few words; for free(). */
+char *jp_frame_cause(const struct jp_profile *profile, const struct jp_stutter *stutter,
+                     const struct jp_guest_frame *frame);
+
+#endif
