@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static const enum x86_register for_copies[] = {RSI, RDI, RBP, R8, R9, R10, R11, R12};
+static const enum x86_register for_copies[] = {RSI, RDI, RBP, R8, R9, R10, R11, R12, R13};
 
 static struct x86_operand home_of(unsigned reg)
 {

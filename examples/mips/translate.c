@@ -4,9 +4,8 @@
 
 #define RUNS_BEFORE_OPTIMIZING 50
 
-/* Where branch operands wait while the delay slot runs. Helpers preserve them. */
-#define KEPT_S R13
-#define KEPT_T R14
+/* Where a branch operand waits while the delay slot overwrites it. Helpers preserve this. */
+#define KEPT R14
 
 /* Jumps within a block, which are aimed once every step has its code. */
 struct labels {
@@ -125,13 +124,13 @@ static void translate_jump(struct translator *translator, struct labels *labels,
 
 /* A branch sees its operands as they were before the delay slot. */
 static struct x86_operand branch_operand(struct translator *translator, const struct step *step,
-                                         unsigned reg, enum x86_register keep_in)
+                                         unsigned reg)
 {
     struct x86_operand operand = guest_register(translator, reg);
     if (reg == ZERO || (reg != step->delay_slot.d && reg != step->in.d))
         return operand;
-    x86_move(hot_code(translator), x86_register(keep_in), operand);
-    return x86_register(keep_in);
+    x86_move(hot_code(translator), x86_register(KEPT), operand);
+    return x86_register(KEPT);
 }
 
 static void translate_branch(struct translator *translator, struct labels *labels,
@@ -141,8 +140,8 @@ static void translate_branch(struct translator *translator, struct labels *label
         [OP_BEQ] = EQUAL,   [OP_BNE] = NOT_EQUAL, [OP_BLE] = NOT_GREATER,
         [OP_BGT] = GREATER, [OP_BLT] = LESS,      [OP_BGE] = NOT_LESS,
     };
-    struct x86_operand s = branch_operand(translator, step, step->in.s, KEPT_S);
-    struct x86_operand t = branch_operand(translator, step, step->in.t, KEPT_T);
+    struct x86_operand s = branch_operand(translator, step, step->in.s);
+    struct x86_operand t = branch_operand(translator, step, step->in.t);
     set_guest_register(translator, step->in.d, x86_constant(step->pc + 8));
     translator->pc = step->pc + 4;
     translate_operation(translator, step->delay_slot);
