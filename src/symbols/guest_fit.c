@@ -12,6 +12,7 @@
 
 #define GOOD_SHARE 0.5
 #define CONVINCING_BITS 6
+#define NARROWEST_MASK 16
 /* Limits on the work: addresses that are looked at, and pairs of an address and a function. */
 #define ADDRESS_LIMIT 4096
 #define VOTE_LIMIT (1 << 21)
@@ -90,7 +91,7 @@ static void consider_masks(struct search *search, uint64_t base)
     uint64_t varying = first ^ JP_LAST(&search->symbols->entries).start;
     for (size_t i = 0; i < search->count; i++)
         varying |= (search->heat[i].address - base) ^ first;
-    for (int bits = 63; bits > log2(search->code_size) + 1; bits--) {
+    for (int bits = 63; bits >= NARROWEST_MASK && bits > log2(search->code_size) + 1; bits--) {
         if (varying >> bits & 1)
             consider(search, (struct jp_guest_placement){base, (UINT64_C(1) << bits) - 1}, bits);
     }
@@ -120,8 +121,7 @@ static void consider_voted_bases(struct search *search)
     for (size_t i = 0; i < voters; i++) {
         JP_EACH (entry, &symbols->entries) {
             uint64_t base = search->heat[i].address - entry->start;
-            uint32_t index = jp_table_intern(&by_base, base, 0, (uint32_t)votes.count);
-            jp_must(index != JP_NONE);
+            uint32_t index = jp_intern(&by_base, base, 0, votes.count);
             if (index == votes.count)
                 JP_PUSH(&votes, (struct vote){base, 0});
             votes.items[index].count++;

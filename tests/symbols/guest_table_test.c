@@ -105,7 +105,7 @@ TEST(advice_invents_no_base_for_another_program)
     for (uint64_t seed = 2; seed < 6; seed++) {
         struct jp_guest_heat heat[BLOCKS];
         struct jp_guest_symbols *symbols = make_game(1, 0x3100, heat);
-        jp_guest_symbols_free(make_game(seed << 32, 0x80a1c2e4, heat));
+        jp_guest_symbols_free(make_game(seed, 0x80a1c2e4, heat));
         assert_contains(test_keep(jp_guest_symbols_advice(symbols, heat, BLOCKS)),
                         "no base or mask was found");
         jp_guest_symbols_free(symbols);
