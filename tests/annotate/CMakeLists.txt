@@ -1,0 +1,7 @@
+if(JITPROF_TOOL)
+  jitprof_test(annotate_test.c USES test_report jp_events SOURCES script.c)
+  jitprof_test(diff_test.c USES test_report jp_events SOURCES script.c)
+  jitprof_test(guest_options_test.c USES test_report jp_events SOURCES script.c)
+  jitprof_test(noise_test.c USES jp_profile)
+  jitprof_test(recompiler_test.c USES test_report LABELS native)
+endif()
