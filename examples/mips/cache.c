@@ -53,7 +53,8 @@ struct block *cache_find(const struct cache *cache, uint32_t pc)
 /* Aims each exit to `pc` at `code`, or with NULL back at its detour. */
 static void link_exits_to(struct cache *cache, uint32_t pc, const uint8_t *code)
 {
-    for (struct exit *exit = cache->exits[bucket_of(pc)]; exit; exit = exit->next_in_bucket)
+    struct exit *exit = LIST_FIRST(&cache->exits[bucket_of(pc)]);
+    for (; exit; exit = LIST_NEXT(exit, in_bucket))
         if (exit->target == pc)
             x86_aim(exit->jump, code ? code : exit->detour);
 }
@@ -65,20 +66,11 @@ void cache_add(struct cache *cache, struct block *block)
     link_exits_to(cache, block->pc, block->code);
 
     for (struct exit *exit = block->exits; exit < block->exits + block->exit_count; exit++) {
-        exit->next_in_bucket = cache->exits[bucket_of(exit->target)];
-        cache->exits[bucket_of(exit->target)] = exit;
+        LIST_INSERT_HEAD(&cache->exits[bucket_of(exit->target)], exit, in_bucket);
         const struct block *neighbour = cache_find(cache, exit->target);
         if (neighbour)
             x86_aim(exit->jump, neighbour->code);
     }
-}
-
-static void forget_exit(struct cache *cache, const struct exit *exit)
-{
-    struct exit **place = &cache->exits[bucket_of(exit->target)];
-    while (*place != exit)
-        place = &(*place)->next_in_bucket;
-    *place = exit->next_in_bucket;
 }
 
 void cache_remove(struct cache *cache, struct block *block)
@@ -89,7 +81,7 @@ void cache_remove(struct cache *cache, struct block *block)
     *place = block->next_in_bucket;
 
     for (size_t i = 0; i < block->exit_count; i++)
-        forget_exit(cache, &block->exits[i]);
+        LIST_REMOVE(&block->exits[i], in_bucket);
     link_exits_to(cache, block->pc, NULL);
     free_block(block);
 }
@@ -102,7 +94,7 @@ void cache_flush(struct cache *cache)
             free_block(block);
         }
         cache->blocks[i] = NULL;
-        cache->exits[i] = NULL;
+        LIST_INIT(&cache->exits[i]);
     }
     cache->hot.next = cache_hot_area(cache);
     cache->cold.next = cache_cold_area(cache);

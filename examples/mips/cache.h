@@ -6,6 +6,7 @@
 #include "x86.h"
 
 #include <stdbool.h>
+#include <sys/queue.h>
 
 #define BUCKET_COUNT 16384
 #define STUB_AREA_SIZE 4096
@@ -18,7 +19,7 @@ struct exit {
     uint32_t target;
     uint8_t *jump;
     uint8_t *detour; /* cold code that leads to the dispatcher instead */
-    struct exit *next_in_bucket;
+    LIST_ENTRY(exit) in_bucket;
 };
 
 struct block {
@@ -38,8 +39,8 @@ struct cache {
     uint8_t *memory; /* the stub area, then the hot area, then the cold area */
     size_t size, area_size;
     struct x86 hot, cold;
-    struct block *blocks[BUCKET_COUNT]; /* by pc; the dispatcher searches these too */
-    struct exit *exits[BUCKET_COUNT];   /* by target */
+    struct block *blocks[BUCKET_COUNT];    /* by pc; the dispatcher searches these too */
+    LIST_HEAD(, exit) exits[BUCKET_COUNT]; /* by target */
 };
 
 static inline uint8_t *cache_hot_area(const struct cache *cache)

@@ -47,7 +47,8 @@ static void add_exit(struct translator *translator, uint8_t *jump, uint32_t targ
 {
     struct x86 *cold = cold_code(translator);
     struct block *block = translator->block;
-    block->exits[block->exit_count++] = (struct exit){target, jump, cold->next, NULL};
+    block->exits[block->exit_count++] =
+        (struct exit){.target = target, .jump = jump, .detour = cold->next};
     x86_aim(jump, cold->next);
     x86_move(cold, x86_register(RAX), x86_constant(target));
     x86_jump(cold, ALWAYS, translator->stubs->dispatch);
