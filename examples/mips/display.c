@@ -14,13 +14,13 @@ void display_start(struct display *display)
 void display_present(struct display *display, const void *pixels)
 {
     memcpy(display->pixels, pixels, sizeof display->pixels);
+    display->frame_count++;
     uint64_t now = nanoseconds(CLOCK_MONOTONIC);
     if (now - display->frame_start > display->slowest_time) {
         display->slowest_time = now - display->frame_start;
         display->slowest_frame = display->frame_count;
     }
     display->frame_start = now;
-    display->frame_count++;
 }
 
 void display_save(const struct display *display, const char *path)

@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-/* Frames are numbered from 0, and times are in nanoseconds. */
+/* Frames are numbered from 1, as jitprof numbers them, and times are in nanoseconds. */
 struct display {
     unsigned frame_count, slowest_frame;
     uint64_t start, frame_start, slowest_time;

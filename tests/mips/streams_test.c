@@ -235,7 +235,7 @@ struct totals {
 static void run_both(uint64_t seed, size_t cache_size, struct totals *totals)
 {
     static struct program program;
-    program = (struct program){.random = seed << 32};
+    program = (struct program){.random = seed};
     generate(&program);
     reset_machines(&program);
     struct recompiler *recompiler = recompiler_open(&actual, NULL, cache_size, true);

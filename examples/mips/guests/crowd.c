@@ -1,5 +1,5 @@
 /* A crowd of 4,096 actors, each with a script of its own: much code that is all warm, as in a large
- * game. A quarter of them come on stage at frames 0, 10, 20 and 30. `number` is how many frames to
+ * game. A quarter of them come on stage every ten frames. `number` is how many frames to
  * draw. Prints a checksum. */
 #include "console.h"
 
