@@ -13,6 +13,21 @@ int jp_perf_open(struct perf_event_attr *attributes, uint32_t tid, int cpu)
         (int)syscall(SYS_perf_event_open, attributes, (pid_t)tid, cpu, -1, PERF_FLAG_FD_CLOEXEC));
 }
 
+bool jp_perf_is_refused(void)
+{
+    struct perf_event_attr attributes = {.size = sizeof attributes,
+                                         .type = PERF_TYPE_SOFTWARE,
+                                         .config = PERF_COUNT_SW_TASK_CLOCK,
+                                         .disabled = 1,
+                                         .exclude_kernel = 1,
+                                         .exclude_hv = 1,
+                                         .exclude_callchain_kernel = 1};
+    int fd = jp_perf_open(&attributes, 0, -1);
+    bool is_refused = fd < 0 && errno != EMFILE && errno != ENFILE;
+    jp_close(&fd);
+    return is_refused;
+}
+
 /* Negative levels, which refuse nothing, read as 0. */
 static uint64_t paranoia(void)
 {

@@ -9,6 +9,9 @@
 /* A high, close-on-exec descriptor, or -1 with errno set. */
 int jp_perf_open(struct perf_event_attr *attributes, uint32_t tid, int cpu);
 
+/* Whether this process may not even count its own time. */
+bool jp_perf_is_refused(void);
+
 /* Fails with the true cause of errno `number`, from opening `counter` on process `pid`. */
 int jp_perf_explain(int number, const char *counter, uint32_t pid, struct jp_error *error);
 

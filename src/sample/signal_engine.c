@@ -162,10 +162,11 @@ static void pause_engine(struct jp_engine *engine, bool is_paused)
 
 static void stop(struct jp_engine *engine, struct jp_sink *sink)
 {
+    struct signal_engine *self = self_of(engine);
     pause_engine(engine, true);
-    self_of(engine)->maps.last_cost = 0;
+    jp_map_watch_update(&self->maps, self->options.pid, self->time, 0, sink);
     drain(engine, jp_now(), sink);
-    report_total(self_of(engine), sink);
+    report_total(self, sink);
 }
 
 static int choose(struct jp_engine *engine, uint32_t tid, bool is_chosen, struct jp_error *error)
