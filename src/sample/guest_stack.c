@@ -23,6 +23,7 @@ bool jp_guest_stack_read(const struct jp_snapshot *snapshot, uint64_t address, u
     uint32_t depth = 0;
     if (stack.pc != JITPROF_NO_GUEST_PC) {
         frames[depth++] = stack.pc;
+        sample->flags |= JP_SAMPLE_INTERPRETING;
     }
     /* A count that has wrapped below zero leaves no slot that can be trusted. */
     uint32_t stored = stack.depth > INT32_MAX ? 0 : JP_MIN(stack.depth, stack.capacity);

@@ -56,6 +56,9 @@ bool jp_infer_rule(struct jp_walk *walk, bool is_declared, struct jp_rule *rule,
     const struct jp_frame *frame = &walk->frame;
     uint32_t machine = walk->space.cache->machine;
     *is_exact = true;
+    /* In memory that we have not heard of, callers would not be recognised either. */
+    if (!jp_space_has_code(&walk->space, frame->pc))
+        return false;
     if (frame->is_interrupted || !is_declared) {
         const struct jp_instructions *instructions = jp_instructions_of(machine);
         struct jp_code_window code = jp_space_window(&walk->space, frame->pc);

@@ -19,7 +19,8 @@ struct jp_code_window {
 struct jp_instructions {
     /* The exact rule where the code ahead does nothing but return, or return from a signal. */
     bool (*match_exit)(struct jp_span ahead, struct jp_rule *rule);
-    /* The exact rule within the instructions that set up a frame pointer. */
+    /* The exact rule within the instructions that set up a frame pointer, and in a PLT stub,
+     * for which some linkers write no rule. */
     bool (*match_entry)(struct jp_code_window code, struct jp_rule *rule);
     /* Whether the caller's fp may just have been restored, as before a tail call. */
     bool (*may_follow_exit)(struct jp_span behind);

@@ -9,6 +9,7 @@
 #define SVC 0xd4000001U
 #define PUSH_RECORD 0xa9807bfdU /* stp x29, x30, [sp, #N]! */
 #define POP_RECORD 0xa8c07bfdU  /* ldp x29, x30, [sp], #N */
+#define PLT_PUSH 0xa9bf7bf0U    /* stp x16, x30, [sp, #-16]! */
 #define PAIR_OFFSET 0x003f8000U
 
 /* A signal frame is a siginfo_t and a ucontext_t; x29, x30, sp and pc lie side by side. */
@@ -63,6 +64,30 @@ static bool match_exit(struct jp_span ahead, struct jp_rule *rule)
     return instruction == RET || instruction == RETAA;
 }
 
+/* adrp x16; ldr x17, [x16, N]; add x16, x16, N; br x17, from any of these on. The PLT's first entry
+ * has the same, after a push. */
+static bool is_in_plt(struct jp_code_window window)
+{
+    static const uint32_t stub[][2] = {{0x9f00001f, 0x90000010},
+                                       {0xffc003ff, 0xf9400211},
+                                       {0xffc003ff, 0x91000210},
+                                       {0xffffffff, 0xd61f0220}};
+    struct jp_cursor code = jp_cursor_of(window.ahead);
+    uint32_t instruction = next_instruction(&code);
+    size_t first = 0;
+    while (first < JP_LENGTH(stub) - 1 && (instruction & stub[first][0]) != stub[first][1])
+        first++;
+    code = jp_cursor_of(window.ahead);
+    for (size_t i = first; i < JP_LENGTH(stub); i++)
+        if ((next_instruction(&code) & stub[i][0]) != stub[i][1])
+            return false;
+    if (window.behind.size < 4 * (first + 1))
+        return false;
+    code = jp_cursor_of(jp_span_after(window.behind, window.behind.size - 4 * (first + 1)));
+    bool has_pushed = jp_read_u32(&code) == PLT_PUSH;
+    return !has_pushed && (first == 0 || (jp_read_u32(&code) & stub[0][0]) == stub[0][1]);
+}
+
 static bool match_entry(struct jp_code_window window, struct jp_rule *rule)
 {
     struct jp_cursor code = jp_cursor_of(window.ahead);
@@ -70,7 +95,8 @@ static bool match_entry(struct jp_code_window window, struct jp_rule *rule)
     uint32_t instruction = next_instruction(&code), before = jp_read_u32(&behind);
     bool has_pushed = instruction == MOV_FP_SP && is_pair(before, PUSH_RECORD);
     *rule = frame_of(JP_FROM_SP, has_pushed ? -pair_offset(before) : 0);
-    return has_pushed || (is_pair(instruction, PUSH_RECORD) && jp_read_u32(&code) == MOV_FP_SP);
+    return has_pushed || is_in_plt(window) ||
+           (is_pair(instruction, PUSH_RECORD) && jp_read_u32(&code) == MOV_FP_SP);
 }
 
 static bool may_follow_exit(struct jp_span behind)

@@ -97,6 +97,13 @@ static bool match_exit(struct jp_span ahead, struct jp_rule *rule)
     return true;
 }
 
+/* A jump through the GOT, and then the push that a first call comes back to. */
+static bool is_plt_stub(struct jp_cursor code)
+{
+    return take(&code, BYTES("\xff\x25")) && jp_read_span(&code, 4).size &&
+           take(&code, BYTES("\x68")) && jp_read_span(&code, 4).size && take(&code, BYTES("\xe9"));
+}
+
 static bool match_entry(struct jp_code_window window, struct jp_rule *rule)
 {
     struct jp_cursor code = jp_cursor_of(window.ahead);
@@ -106,7 +113,7 @@ static bool match_entry(struct jp_code_window window, struct jp_rule *rule)
     }
     take(&code, BYTES("\xf3\x0f\x1e\xfa")); /* endbr64 */
     *rule = returning(JP_FROM_SP, 0, 0);
-    return take_entry(&code);
+    return is_plt_stub(code) || take_entry(&code);
 }
 
 static bool may_follow_exit(struct jp_span behind)

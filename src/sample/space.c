@@ -23,7 +23,8 @@ static const struct jp_mapping *mapping_at(struct jp_space *space, uint64_t addr
 
 bool jp_space_has_code(struct jp_space *space, uint64_t address)
 {
-    return mapping_at(space, address) || jp_space_block(space, address);
+    return mapping_at(space, address) || jp_space_block(space, address) ||
+           (space->code && jp_ranges_find(&space->code->arenas, address));
 }
 
 static struct jp_unwind_table *table_of(struct jp_space_cache *cache,
