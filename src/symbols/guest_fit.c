@@ -122,9 +122,10 @@ static void consider_voted_bases(struct search *search)
         JP_EACH (entry, &symbols->entries) {
             uint64_t base = search->heat[i].address - entry->start;
             uint32_t index = jp_intern(&by_base, base, 0, votes.count);
-            if (index == votes.count)
-                JP_PUSH(&votes, (struct vote){base, 0});
-            votes.items[index].count++;
+            if (index < votes.count)
+                votes.items[index].count++;
+            else
+                JP_PUSH(&votes, (struct vote){base, 1});
         }
     }
     JP_SORT(&votes, by_votes);
