@@ -56,6 +56,18 @@ static void index_places(struct jp_annotator *annotator)
     jp_must(JP_RADIX_SORT(&annotator->places, offset) && JP_RADIX_SORT(&annotator->places, block));
 }
 
+static void index_landings(struct jp_annotator *annotator)
+{
+    const struct jp_profile *profile = annotator->profile;
+    for (size_t i = 0; i < profile->blocks.count; i++) {
+        const struct jp_block *block = profile->blocks.items[i];
+        enum jp_kind kind = profile->functions.items[block->function].kind;
+        if (kind == JP_KIND_DISPATCHER || kind == JP_KIND_STUB || block->code.flags & JP_CODE_COLD)
+            JP_PUSH(&annotator->landings, (struct jp_landing){block->code.start, block});
+    }
+    jp_must(JP_RADIX_SORT(&annotator->landings, start));
+}
+
 /* The state of one pass over the tree of stacks. */
 struct pass {
     struct jp_annotator *annotator;
@@ -136,6 +148,7 @@ void jp_annotator_init(struct jp_annotator *annotator, const struct jp_profile *
     };
     find_copies(annotator);
     index_places(annotator);
+    index_landings(annotator);
     count_samples(annotator);
 }
 
@@ -146,4 +159,5 @@ void jp_annotator_free(struct jp_annotator *annotator)
     free(annotator->first_copy);
     free(annotator->copies);
     JP_ARRAY_FREE(&annotator->places);
+    JP_ARRAY_FREE(&annotator->landings);
 }

@@ -55,6 +55,13 @@ struct jp_annotator {
     uint32_t *callees;                      /* by place: a function, or JP_NONE */
     uint32_t *first_copy, *copies;          /* by block */
     JP_ARRAY(struct jp_block_place) places; /* those in blocks, by first copy and then by offset */
+    JP_ARRAY(struct jp_landing) landings;   /* by start */
+};
+
+/* A sampled dispatcher, stub or cold part, which other code may jump to. */
+struct jp_landing {
+    uint64_t start;
+    const struct jp_block *block;
 };
 
 struct jp_block_place {

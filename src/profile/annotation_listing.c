@@ -92,6 +92,30 @@ static void localise_branch(struct builder *builder, struct jp_instruction *inst
              offset);
 }
 
+/* What a branch out of the block leads to, or nothing. A cache reuses addresses, so lying at the
+ * target is not enough: the code must be this block's cold part, a stub that starts right there, or
+ * a dispatcher, which stays in place. */
+static struct jp_span name_of_landing(struct builder *builder, uint64_t target)
+{
+    const struct jp_block *own = builder->listing->block;
+    size_t up_to = JP_COUNT_BELOW(&builder->annotator->landings, start, jp_range_end(target, 1));
+    const struct jp_block *block =
+        up_to ? builder->annotator->landings.items[up_to - 1].block : own;
+    uint64_t offset = target - block->code.start;
+    if (block == own || own->is_native || offset >= block->code.size || block->run != own->run ||
+        block->pid != own->pid)
+        return (struct jp_span){0};
+    const struct jp_function *function = &builder->profile->functions.items[block->function];
+    if (function->kind == JP_KIND_DISPATCHER || (function->kind == JP_KIND_STUB && offset == 0))
+        return jp_profile_text(builder->profile, function->name);
+    if (!(block->code.flags & JP_CODE_COLD) || block->code.guest_pc != own->code.guest_pc ||
+        block->function != own->function)
+        return (struct jp_span){0};
+    char name[sizeof "cold +ffffffffffffffff"];
+    snprintf(name, sizeof name, "cold +%02" PRIx64, offset);
+    return keep(builder, jp_span_of(name));
+}
+
 static struct jp_disassembler *open_host_decoder(const struct jp_profile *profile)
 {
     for (size_t i = 0; i < profile->runs.count; i++) {
@@ -120,6 +144,8 @@ static void decode_host(struct builder *builder)
                             UINT8_MAX);
         } else {
             end = offset + instruction.size;
+            if (instruction.has_target)
+                listed.callee = name_of_landing(builder, instruction.target);
             localise_branch(builder, &instruction);
             listed.text = keep_text(builder, &instruction);
         }

@@ -217,6 +217,34 @@ TEST(no_instruction_is_made_up_from_data)
     assert_contains(listing, "7   +01  ret\n");
 }
 
+TEST(jumps_out_of_a_block_are_named_where_that_is_certain)
+{
+    struct script script;
+    script_begin(&script, "one.jitprof", JP_MILLISECOND);
+    const uint32_t cold = JP_CODE_HAS_GUEST_PC | JP_CODE_COLD;
+    const struct jp_code blocks[] = {
+        {.name = jp_span_of("hot"),
+         .flags = JP_CODE_HAS_GUEST_PC,
+         .guest_pc = 4,
+         .bytes = BYTES("\x74\x10\x74\x20\x74\x30")},
+        {.name = jp_span_of("hot"), .flags = cold, .guest_pc = 4},
+        {.name = jp_span_of("enter"), .kind = JP_CODE_DISPATCHER},
+        {.name = jp_span_of("other"), .flags = cold, .guest_pc = 8},
+    };
+    for (size_t i = 0; i < JP_LENGTH(blocks); i++) {
+        struct jp_code code = blocks[i];
+        code.start = ARENA + 16 * i;
+        code.size = i ? 16 : code.bytes.size;
+        script_code(&script, code);
+        script_samples(&script, 1, code.start, 0);
+    }
+    script_end(&script);
+    const char *listing = run_ok("jitprof annotate one.jitprof hot").out;
+    assert_contains(listing, "je 0x70000012 <cold +02>\n");
+    assert_contains(listing, "je 0x70000024 <enter>\n");
+    assert_contains(listing, "je 0x70000036\n");
+}
+
 TEST(a_block_without_bytes_lists_its_offsets)
 {
     const char *listing = listing_of((struct jp_code){.size = 64}, 0x21, "");
