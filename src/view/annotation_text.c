@@ -1,24 +1,14 @@
 /* A line of the listing is one host instruction, with the guest instruction that it starts on its
  * left. Source lines stand between them, which is why this is no grid. */
+#include "view/annotation_lines.h"
 #include "view/annotation_view.h"
 #include "view/text.h"
 
 #include <inttypes.h>
 
-/* A listing of more lines than this shows only those near a hot one. */
-#define LONGEST_UNFOLDED 100
-#define HOT_PERCENT 0.5
-#define CONTEXT 4
 #define WIDEST_GUEST 44
 #define SHARE_WIDTH 6
 #define LONGEST_SOURCE 120
-
-struct line {
-    const struct jp_step *step;
-    bool starts_step;
-    const struct jp_listed *host; /* NULL for a guest instruction without host code */
-    bool shown;
-};
 
 struct printer {
     const struct jp_annotation_view *view;
@@ -26,7 +16,7 @@ struct printer {
     const struct jp_listing *listing;
     FILE *out;
     bool colour;
-    JP_ARRAY(struct line) lines;
+    struct jp_listing_lines lines;
     int guest_width; /* 0 if the listing has no guest instructions */
     int pc_digits, offset_digits;
     bool has_calls;
@@ -103,81 +93,6 @@ static bool has_samples(const struct printer *printer, const struct jp_heat *hea
     return false;
 }
 
-static void make_lines(struct printer *printer)
-{
-    const struct jp_listing *listing = printer->listing;
-    for (size_t i = 0; i < listing->steps.count; i++) {
-        const struct jp_step *step = &listing->steps.items[i];
-        if (step->has_guest && !step->host_count)
-            JP_PUSH(&printer->lines, (struct line){.step = step, .starts_step = true});
-        for (size_t j = 0; j < step->host_count; j++)
-            JP_PUSH(&printer->lines,
-                    (struct line){.step = step,
-                                  .starts_step = j == 0,
-                                  .host = &listing->host.items[step->first_host + j]});
-    }
-}
-
-/* Whether the line has `percent` of the block's samples of some counter, and at least one. */
-static bool is_hot(const struct printer *printer, const struct line *line, double percent)
-{
-    const struct jp_heat *heat = line->step->has_guest ? line->step->guest.heat : line->host->heat;
-    for (size_t i = 0; i < printer->profile->counters.count; i++) {
-        double least = (double)jp_heat_total(printer->listing->heat[i]) * percent / 100;
-        if (jp_heat_total(heat[i]) && (double)jp_heat_total(heat[i]) >= least)
-            return true;
-    }
-    return false;
-}
-
-/* Shows the lines around the hot ones of `function`, or of any if that is empty. False if there
- * are none. */
-static bool show_hot_lines(struct printer *printer, struct jp_span function, double percent)
-{
-    struct line *lines = printer->lines.items;
-    size_t count = printer->lines.count;
-    bool found = false;
-    for (size_t i = 0; i < count; i++) {
-        if ((function.size && !jp_span_equal(lines[i].step->function, function)) ||
-            !is_hot(printer, &lines[i], percent))
-            continue;
-        found = true;
-        for (size_t near = i - JP_MIN(i, CONTEXT); near < JP_MIN(count, i + CONTEXT + 1); near++)
-            lines[near].shown = true;
-    }
-    return found;
-}
-
-/* A guest instruction's code is shown whole, and so is a gap that is too short to be worth a line
- * that says so. */
-static void close_gaps(struct line *lines, size_t count)
-{
-    for (size_t i = count; i-- > 1;)
-        lines[i - 1].shown |= lines[i].shown && !lines[i].starts_step && lines[i].step->has_guest;
-    for (size_t i = 1; i < count; i++)
-        lines[i].shown |= lines[i - 1].shown && !lines[i].starts_step && lines[i].step->has_guest;
-    for (size_t i = 0, gap = 0; i <= count; i++) {
-        if (i < count && !lines[i].shown)
-            continue;
-        for (bool is_short = i - gap <= CONTEXT; is_short && gap < i; gap++)
-            lines[gap].shown = true;
-        gap = i + 1;
-    }
-}
-
-static void choose_lines(struct printer *printer, struct jp_span function)
-{
-    bool all = printer->view->unfolded || printer->lines.count <= LONGEST_UNFOLDED;
-    bool paired = printer->listing->block->code.guest_rows.size;
-    struct jp_span any = {0};
-    JP_EACH (line, &printer->lines)
-        line->shown = all || (!paired && !line->host);
-    if (!show_hot_lines(printer, function, HOT_PERCENT) && !show_hot_lines(printer, function, 0) &&
-        !show_hot_lines(printer, any, HOT_PERCENT))
-        show_hot_lines(printer, any, 0);
-    close_gaps(printer->lines.items, printer->lines.count);
-}
-
 static int hex_digits(uint64_t value)
 {
     return (67 - __builtin_clzll(value | 1)) / 4;
@@ -188,9 +103,9 @@ static void measure_columns(struct printer *printer)
     printer->offset_digits = JP_MAX(2, hex_digits(printer->listing->block->code.size - 1));
     for (size_t i = 0; i < printer->profile->counters.count; i++)
         printer->has_calls |= printer->listing->heat[i].calls != 0;
-    JP_EACH (line, &printer->lines)
+    JP_EACH (line, &printer->lines.list)
         printer->pc_digits = JP_MAX(printer->pc_digits, hex_digits(line->step->guest.address));
-    JP_EACH (line, &printer->lines) {
+    JP_EACH (line, &printer->lines.list) {
         if (line->shown && line->starts_step && line->step->has_guest) {
             put_guest(printer, &line->step->guest);
             printer->guest_width =
@@ -229,7 +144,7 @@ static void print_headings(struct printer *printer)
     end_line(printer);
 }
 
-static void print_source(struct printer *printer, const struct line *line)
+static void print_source(struct printer *printer, const struct jp_listing_line *line)
 {
     const struct jp_listed *from = line->host && line->host->line ? line->host : &line->step->guest;
     struct jp_span function = line->step->function;
@@ -300,7 +215,7 @@ static void print_host(struct printer *printer, const struct jp_listed *host)
     print_cell(printer, has_samples(printer, host->heat) ? JP_STYLE_BOLD : JP_STYLE_PLAIN, 0);
 }
 
-static void print_line(struct printer *printer, const struct line *line)
+static void print_line(struct printer *printer, const struct jp_listing_line *line)
 {
     const struct jp_step *step = line->step;
     print_source(printer, line);
@@ -329,8 +244,8 @@ static size_t print_gap(struct printer *printer, size_t first)
     size_t end = first;
     size_t instructions = 0;
     uint64_t samples = 0;
-    for (; end < printer->lines.count && !printer->lines.items[end].shown; end++) {
-        const struct jp_listed *host = printer->lines.items[end].host;
+    for (; end < printer->lines.list.count && !printer->lines.list.items[end].shown; end++) {
+        const struct jp_listed *host = printer->lines.list.items[end].host;
         instructions += host != NULL;
         samples += host ? jp_heat_total(host->heat[printer->view->counter]) : 0;
     }
@@ -347,9 +262,9 @@ static size_t print_gap(struct printer *printer, size_t first)
 
 static void print_lines(struct printer *printer)
 {
-    for (size_t i = 0; i < printer->lines.count;) {
-        if (printer->lines.items[i].shown)
-            print_line(printer, &printer->lines.items[i++]);
+    for (size_t i = 0; i < printer->lines.list.count;) {
+        if (printer->lines.list.items[i].shown)
+            print_line(printer, &printer->lines.list.items[i++]);
         else
             i = print_gap(printer, i);
     }
@@ -423,8 +338,9 @@ static void print_block(const struct jp_annotation_view *view, struct jp_span ti
                               .listing = &listing,
                               .out = out,
                               .colour = jp_wants_colour(out)};
-    make_lines(&printer);
-    choose_lines(&printer, title);
+    jp_listing_lines_make(&printer.lines, &listing, printer.profile->counters.count);
+    if (!view->unfolded)
+        jp_listing_lines_fold(&printer.lines, title);
     measure_columns(&printer);
     print_block_heading(&printer);
     if (jp_heat_total(selected.heat) < samples_of_block(&printer)) {
@@ -437,7 +353,7 @@ static void print_block(const struct jp_annotation_view *view, struct jp_span ti
     print_headings(&printer);
     print_lines(&printer);
     jp_buffer_free(&printer.cell);
-    JP_ARRAY_FREE(&printer.lines);
+    JP_ARRAY_FREE(&printer.lines.list);
     jp_listing_free(&listing);
 }
 
