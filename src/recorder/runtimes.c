@@ -45,8 +45,9 @@ const struct jp_runtime jp_runtimes[] = {
         .user_words = {{0}, {"JPperf true"}},
     },
     {
+        /* Twice, which tells our setting from one that a script makes later. */
         .programs = {"mono", "mono-*", "libmono*"},
-        .settings = {{"MONO_ENV_OPTIONS", "--jitmap", JP_JOIN_OPTIONS, NULL, MAP}},
+        .settings = {{"MONO_ENV_OPTIONS", "--jitmap --jitmap", JP_JOIN_OPTIONS, NULL, MAP}},
         .user_words = {{"--jitmap"}},
     },
     {

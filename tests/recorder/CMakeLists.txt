@@ -1,0 +1,5 @@
+foreach(suite command naming files)
+  jitprof_test(${suite}_test.c USES test_report)
+endforeach()
+jitprof_test(native_test.c USES test_report)
+jitprof_test(scale_test.c USES test_report jp_profile LABELS native)
