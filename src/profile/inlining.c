@@ -82,6 +82,12 @@ struct jp_span jp_inlining_find(struct jp_inlining *inlining, const struct jp_bl
     return (struct jp_span){0};
 }
 
+bool jp_lies_outside(const struct jp_block_facts *facts, struct jp_line position)
+{
+    return facts->line && facts->module.size &&
+           (!jp_span_equal(position.file, facts->module) || position.line < facts->line);
+}
+
 void jp_inlining_free(struct jp_inlining *inlining)
 {
     jp_strings_free(&inlining->strings);

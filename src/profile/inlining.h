@@ -29,6 +29,9 @@ void jp_inlining_learn(struct jp_inlining *inlining, const struct jp_code *code,
 struct jp_span jp_inlining_find(struct jp_inlining *inlining, const struct jp_block_facts *facts,
                                 struct jp_line position);
 
+/* Whether the position is surely not in the block's own function. */
+bool jp_lies_outside(const struct jp_block_facts *facts, struct jp_line position);
+
 void jp_inlining_free(struct jp_inlining *inlining);
 
 #endif

@@ -4,8 +4,6 @@
 
 #include <stdio.h>
 
-#define RIVALRIES_NOTED 3
-
 /* Looks up every instruction of the block, so that a finished recording can annotate all of it. */
 static void name_guest_rows(const struct jp_profile *profile, const struct jp_block *block)
 {
@@ -114,6 +112,11 @@ static struct jp_frame_places place_in_block(struct jp_places *places, struct jp
         struct jp_span inlined = jp_inlining_find(places->inlining, &facts, line);
         if (inlined.size)
             place.function = jp_profile_function(profile, inlined, line.file, JP_KIND_GUEST);
+        else if (jp_lies_outside(&facts, line))
+            jp_profile_note(profile,
+                            "Some optimised code has functions inlined that V8 does not identify, "
+                            "and their time is the caller's. --by line shows where they are; node "
+                            "--no-turbo-inlining keeps them apart, at a cost in speed.");
         if (place.function != outer.function)
             return (struct jp_frame_places){add_place(profile, place), add_place(profile, outer)};
     }
@@ -141,12 +144,12 @@ static uint32_t function_of_gap(struct jp_profile *profile, const struct jp_site
 static void note_rivals(struct jp_places *places, const struct jp_answer *answer)
 {
     struct jp_profile *profile = places->trace->profile;
-    size_t before = profile->notes.count;
-    if (places->rivalries < RIVALRIES_NOTED)
-        jp_profile_note(profile, "Ambiguous, for example: \"%.*s\" or \"%.*s\".",
+
+    if (!places->has_noted_rivals)
+        jp_profile_note(profile, "An ambiguous sample ran, for example, \"%.*s\" or \"%.*s\".",
                         JP_SPAN_ARGS(jp_span_head(answer->rivals[0]->code.name, 200)),
                         JP_SPAN_ARGS(jp_span_head(answer->rivals[1]->code.name, 200)));
-    places->rivalries += profile->notes.count - before;
+    places->has_noted_rivals = true;
 }
 
 static struct jp_frame_places make_places(struct jp_places *places, const struct jp_site *site,

@@ -14,7 +14,7 @@ struct jp_places {
     struct jp_inlining *inlining;
     JP_ARRAY(struct jp_frame_places) known;
     struct jp_table by_site;
-    size_t rivalries; /* that have a note */
+    bool has_noted_rivals;
 };
 
 struct jp_frame_places {

@@ -53,7 +53,10 @@ static struct jp_row key_of(struct maker *maker, const struct jp_place *place)
                                          jp_profile_text(profile, place->file).data, place->line);
         return key;
     case JP_BY_MODULE:
-        name = function.module ? function.module : name_of_rest(profile, function.kind, "[guest]");
+        /* A recompiler's stubs carry its module's name, but are no part of the guest program. */
+        name =
+            function.kind == JP_KIND_GUEST || function.kind == JP_KIND_NATIVE ? function.module : 0;
+        name = name ? name : name_of_rest(profile, function.kind, "[guest]");
         break;
     case JP_BY_TIER:
         name = block && block->tier ? block->tier
@@ -117,10 +120,12 @@ static void add_totals(struct maker *maker, uint32_t counter)
 /* 0 without a table. A cold part would count its block's instructions again. */
 static double expansion_of(const struct jp_block *block)
 {
-    size_t instructions = 0;
+    struct jp_table addresses = {0}; /* an instruction may have several rows */
     struct jp_cursor table = jp_cursor_of(block->code.guest_rows);
     for (struct jp_guest_row row = {0}; jp_guest_row_next(&table, &row);)
-        instructions++;
+        jp_intern(&addresses, row.guest_pc, 0, 0);
+    size_t instructions = addresses.count;
+    jp_table_free(&addresses);
     return instructions && !(block->code.flags & JP_CODE_COLD)
                ? (double)block->code.size / (double)instructions
                : 0;
@@ -229,6 +234,8 @@ static int compare_rows(const void *left, const void *right, void *context)
         if (x.self + x.helpers != y.self + y.helpers)
             return JP_ORDER(y.self + y.helpers, x.self + x.helpers);
     }
+    if ((a->kind == JP_KIND_GUEST) != (b->kind == JP_KIND_GUEST))
+        return a->kind == JP_KIND_GUEST ? -1 : 1;
     if (a->counts->total != b->counts->total)
         return JP_ORDER(b->counts->total, a->counts->total);
     int order =

@@ -46,10 +46,15 @@ static void add_marks(struct jp_guest_frame *frame, const struct jp_profile *pro
     }
 }
 
-/* Adds the time of a thread's samples in a period to `times`, by function, and returns all of it.
- */
+struct spent {
+    uint64_t time;
+    const struct jp_profile_sample *last; /* so that a recursive function counts a sample once */
+    uint32_t height;                      /* the fewest frames between it and a sampled PC */
+};
+
+/* Adds a thread's samples in a period to every function on their stacks, and returns their time. */
 static uint64_t add_samples(const struct jp_profile *profile, uint32_t thread, uint64_t start,
-                            uint64_t end, uint64_t *times)
+                            uint64_t end, struct spent *spent)
 {
     uint64_t all = 0;
     JP_EACH (sample, &profile->samples) {
@@ -58,33 +63,45 @@ static uint64_t add_samples(const struct jp_profile *profile, uint32_t thread, u
             !(counter->flags & JP_COUNTER_TIME) || sample->activity == JP_ACTIVITY_WAITING)
             continue;
         uint64_t time = sample->weight * counter->period;
-        uint32_t guest = jp_sample_guest(profile, sample);
         all += time;
-        if (sample->activity != JP_ACTIVITY_COMPILING)
-            times[jp_node_place(profile, guest != JP_NONE ? guest : sample->stack)->function] +=
-                time;
+        uint32_t node = sample->activity == JP_ACTIVITY_COMPILING ? JP_NONE : sample->stack;
+        for (uint32_t height = 0; node != JP_NONE;
+             node = profile->nodes.items[node].parent, height++) {
+            struct spent *function = &spent[jp_node_place(profile, node)->function];
+            function->height = function->last ? JP_MIN(function->height, height) : height;
+            function->time += function->last == sample ? 0 : time;
+            function->last = sample;
+        }
     }
     return all;
 }
 
-static void blame_function(struct jp_guest_frame *frame, const struct jp_profile *profile,
-                           size_t frame_count)
+static uint64_t excess_of(uint64_t time, uint64_t usual)
 {
-    uint64_t *overall = jp_alloc(profile->functions.count, sizeof *overall);
-    uint64_t *here = jp_alloc(profile->functions.count, sizeof *here);
-    add_samples(profile, frame->thread, 0, UINT64_MAX, overall);
+    return time - JP_MIN(time, usual);
+}
+
+/* Every caller of the culprit is as far above its usual time, so the innermost is the one to name:
+ * a guest function if there is one. */
+static void blame_function(struct jp_guest_frame *frame, const struct jp_profile *profile,
+                           const struct spent *overall, size_t frame_count)
+{
+    struct spent *here = jp_alloc(profile->functions.count, sizeof *here);
     frame->sampled_time =
         add_samples(profile, frame->thread, frame->start, frame->start + frame->duration, here);
-    uint64_t greatest_excess = 0;
-    for (uint32_t i = 0; i < profile->functions.count; i++) {
-        uint64_t usual = overall[i] / frame_count;
-        if (here[i] > usual + greatest_excess) {
-            greatest_excess = here[i] - usual;
+    uint64_t greatest = 0, best_rank = UINT64_MAX;
+    for (uint32_t i = 0; i < profile->functions.count; i++)
+        greatest = JP_MAX(greatest, excess_of(here[i].time, overall[i].time / frame_count));
+    for (uint32_t i = 0; greatest && i < profile->functions.count; i++) {
+        enum jp_kind kind = profile->functions.items[i].kind;
+        uint64_t rank = here[i].height + (kind == JP_KIND_GUEST ? 0 : 2 * JP_STACK_LIMIT);
+        if (kind != JP_KIND_CUT && rank < best_rank &&
+            excess_of(here[i].time, overall[i].time / frame_count) * 3 >= greatest * 2) {
+            best_rank = rank;
             frame->function = i;
-            frame->function_time = here[i];
+            frame->function_time = here[i].time;
         }
     }
-    free(overall);
     free(here);
 }
 
@@ -106,8 +123,16 @@ void jp_stutter_find(struct jp_stutter *stutter, const struct jp_profile *profil
     stutter->median = stutter->frames.items[count / 2].duration;
     stutter->percentile_99 = stutter->frames.items[count / 100].duration;
     stutter->explained = JP_MIN(most, count);
+    struct spent *overall = NULL;
     for (size_t i = 0; i < stutter->explained; i++) {
-        add_marks(&stutter->frames.items[i], profile);
-        blame_function(&stutter->frames.items[i], profile, count);
+        struct jp_guest_frame *frame = &stutter->frames.items[i];
+        if (!overall || frame->thread != frame[-1].thread) {
+            free(overall);
+            overall = jp_alloc(profile->functions.count, sizeof *overall);
+            add_samples(profile, frame->thread, 0, UINT64_MAX, overall);
+        }
+        add_marks(frame, profile);
+        blame_function(frame, profile, overall, count);
     }
+    free(overall);
 }

@@ -13,7 +13,7 @@ struct jp_guest_frame {
     uint64_t flushes, invalidations;
     uint32_t flush_reason, invalidation_reason; /* the first of each */
     uint64_t sampled_time;                      /* that samples of the marking thread stand for */
-    /* The function that took the most time beyond its usual share, apart from compiling. */
+    /* The innermost function whose total explains most of the delay, apart from compiling. */
     uint32_t function; /* or JP_NONE */
     uint64_t function_time;
 };

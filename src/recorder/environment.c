@@ -96,6 +96,8 @@ int jp_environment_ask_runtimes(struct jp_environment *environment, const char *
 {
     for (const struct jp_runtime *runtime = jp_runtimes; runtime < jp_runtimes + jp_runtime_count;
          runtime++) {
+        if (runtime->needs_writable_folder && access(".", W_OK | X_OK) != 0)
+            continue;
         for (const struct jp_setting *setting = runtime->settings; setting->variable; setting++)
             apply_setting(environment, setting, folder);
         int status = runtime->settings_file[0] ? write_settings_file(runtime, folder, error) : 0;

@@ -20,6 +20,7 @@ struct jp_follower {
     JP_ARRAY(struct jp_target *) targets;
     struct jp_table by_pid;
     JP_ARRAY(uint32_t) new_files; /* the pids in their names */
+    uint64_t news;                /* counts them all */
 };
 
 static struct jp_target *find_target(const struct jp_follower *follower, uint32_t pid)
@@ -50,8 +51,13 @@ static struct jp_target *add_target(struct jp_follower *follower, uint32_t pid, 
     return target;
 }
 
-static void read_timed_files(const struct jp_target *target, uint64_t until)
+static void read_timed_files(struct jp_follower *follower, struct jp_target *target, uint64_t until)
 {
+    JP_EACH (pid, &follower->new_files)
+        if (*pid == target->author.inner_pid && target->last_news != follower->news) {
+            target->last_news = follower->news;
+            jp_target_search(target, false);
+        }
     JP_EACH (file, &target->files)
         if (file->watch < 0)
             jp_followed_read(file->followed, until, 0);
@@ -63,7 +69,7 @@ static void accept_event(struct jp_sink *sink, const struct jp_event *event)
     struct jp_target *target =
         find_target(follower, event->type == JP_EVENT_FORK ? event->task.parent_pid : event->pid);
     if (target && (event->type == JP_EVENT_SAMPLE || event->type == JP_EVENT_FORK))
-        read_timed_files(target, event->time);
+        read_timed_files(follower, target, event->time);
     jp_emit(follower->context.next, event);
 
     if (event->type == JP_EVENT_FORK)
@@ -73,6 +79,7 @@ static void accept_event(struct jp_sink *sink, const struct jp_event *event)
         target = add_target(follower, event->pid, 0, NULL);
     if (!target)
         return;
+    target->samples += event->type == JP_EVENT_SAMPLE;
     target->has_run |= event->type == JP_EVENT_SAMPLE || event->type == JP_EVENT_MAP;
     if (event->type == JP_EVENT_EXIT)
         target->last_exit = event->time;
@@ -125,8 +132,10 @@ static void see_new_file(struct jp_follower *follower, struct jp_span name)
     uint64_t pid;
     bool is_handover = jp_span_ends(name, JP_RECORDING_SUFFIX);
     if ((is_handover || jp_take_prefix(&name, "perf-") || jp_take_prefix(&name, "jit-")) &&
-        jp_take_decimal(&name, &pid))
+        jp_take_decimal(&name, &pid)) {
         JP_PUSH(&follower->new_files, (uint32_t)pid);
+        follower->news++;
+    }
 }
 
 bool jp_follower_notice(struct jp_follower *follower, uint64_t quiet_until)
@@ -159,20 +168,16 @@ static bool has_heir(const struct jp_follower *follower, const struct jp_target 
     return false;
 }
 
-static void tend(const struct jp_follower *follower, struct jp_target *target, uint64_t until)
+static void tend(struct jp_follower *follower, struct jp_target *target, uint64_t until)
 {
-    bool is_due = target->has_run && until >= target->next_search, is_named = false;
-    JP_EACH (pid, &follower->new_files)
-        is_named |= *pid == target->author.inner_pid;
-    if (is_due || is_named)
-        jp_target_search(target, is_due && target->search_interval);
-    if (is_due) {
+    if (target->has_run && until >= target->next_search) {
+        jp_target_search(target, target->search_interval);
         target->search_interval = JP_MIN(JP_MAX(2 * target->search_interval, SEARCH_INTERVAL_LEAST),
                                          SEARCH_INTERVAL_MOST);
         target->next_search = until + target->search_interval;
         target->has_run = false;
     }
-    read_timed_files(target, until);
+    read_timed_files(follower, target, until);
 }
 
 void jp_follower_catch_up(struct jp_follower *follower, uint64_t until)

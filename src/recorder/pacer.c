@@ -73,7 +73,7 @@ static bool sleep_until(struct jp_pacer *pacer, uint64_t deadline, int engine_fd
     return !wanted[0].revents && !wanted[1].revents;
 }
 
-void jp_pacer_wait(struct jp_pacer *pacer, uint64_t deadline, int engine_fd, int signal_fd)
+uint64_t jp_pacer_wait(struct jp_pacer *pacer, uint64_t deadline, int engine_fd, int signal_fd)
 {
     pacer->wakes = 0;
     for (bool go_on = true; go_on;) {
@@ -83,6 +83,7 @@ void jp_pacer_wait(struct jp_pacer *pacer, uint64_t deadline, int engine_fd, int
         pacer->quiet_until = now;
         go_on &= now < deadline && !jp_follower_is_curious(pacer->follower);
     }
+    return pacer->quiet_until;
 }
 
 void jp_pacer_free(struct jp_pacer *pacer)

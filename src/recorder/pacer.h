@@ -14,8 +14,9 @@ struct jp_pacer {
 void jp_pacer_init(struct jp_pacer *pacer, struct jp_follower *follower);
 
 /* Reads perf maps as they change, until the deadline, until one of the two descriptors is readable,
- * or until the follower wants a round. */
-void jp_pacer_wait(struct jp_pacer *pacer, uint64_t deadline, int engine_fd, int signal_fd);
+ * or until the follower wants a round. Returns a time up to which every new file has been noticed.
+ */
+uint64_t jp_pacer_wait(struct jp_pacer *pacer, uint64_t deadline, int engine_fd, int signal_fd);
 
 void jp_pacer_free(struct jp_pacer *pacer);
 

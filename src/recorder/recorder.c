@@ -177,7 +177,7 @@ static void follow_to_the_end(struct recorder *recorder)
         recorder->options->duration ? recorder->start + recorder->options->duration : UINT64_MAX;
     struct jp_pacer pacer;
     jp_pacer_init(&pacer, recorder->follower);
-    for (uint64_t now, flushed = 0; (now = jp_now()) < end;) {
+    for (uint64_t now = recorder->start, flushed = 0; now < end;) {
         engine->ops->drain(engine, now - engine->delay, first);
         jp_follower_catch_up(recorder->follower, now - engine->delay);
         if (jp_supervisor_is_done(&recorder->supervisor))
@@ -187,8 +187,8 @@ static void follow_to_the_end(struct recorder *recorder)
             jp_writer_flush(&recorder->writer, NULL);
             flushed = now;
         }
-        jp_pacer_wait(&pacer, JP_MIN(now + JP_MIN(ROUND, engine->interval), end), engine->fd,
-                      recorder->supervisor.fd);
+        now = jp_pacer_wait(&pacer, JP_MIN(now + JP_MIN(ROUND, engine->interval), end), engine->fd,
+                            recorder->supervisor.fd);
     }
     jp_pacer_free(&pacer);
     engine->ops->stop(engine, first);

@@ -19,6 +19,11 @@ const struct jp_runtime jp_runtimes[] = {
                       JP_JOIN_OPTIONS, NULL, MAP | DUMP | LITTER}},
         .user_words = {{"--perf-basic-prof"}, {"--perf-prof"}, {"--perf-", "--prof", "--log"}},
         .litter = "isolate-0x*-#-v8.log",
+        /* Where V8 cannot create that log, it writes it to standard output. */
+        .needs_writable_folder = true,
+        .advice = "node named no code. It is asked to only where it can write to the working "
+                  "directory; elsewhere, or to attach, start it with --perf-basic-prof "
+                  "--no-logfile-per-isolate --logfile=/dev/null.",
     },
     {
         /* 3.12 knows only the first. From 3.13 on the second wins, and adds unwind records. */
@@ -26,6 +31,8 @@ const struct jp_runtime jp_runtimes[] = {
         .settings = {{"PYTHONPERFSUPPORT", ON, JP_JOIN_NONE, "PYTHON_PERF_JIT_SUPPORT", MAP},
                      {"PYTHON_PERF_JIT_SUPPORT", ON, JP_JOIN_NONE, "PYTHONPERFSUPPORT", DUMP}},
         .user_words = {{"-Xperf", "-X perf"}, {"-Xperf_jit", "-X perf_jit"}},
+        .advice = "Python named no functions. That needs CPython 3.12 or later; to attach, start "
+                  "it with -X perf_jit, or -X perf in 3.12.",
     },
     {
         /* Before Java 17 the option is unknown, and the JVM would refuse to start. */
@@ -35,6 +42,8 @@ const struct jp_runtime jp_runtimes[] = {
                       "-XX:+DumpPerfMapAtExit",
                       JP_JOIN_OPTIONS, NULL, MAP}},
         .user_words = {{"DumpPerfMapAtExit"}},
+        .advice = "Java named no code. From version 17 on it does so when it exits normally, and "
+                  "on `jcmd PID Compiler.perfmap`, which must come before the recording ends.",
         .caveat =
             "Java's map does not show inlining: an inlined method's time is its caller's. To see "
             "each method, at a cost in speed, run with -XX:-Inline -XX:+PreserveFramePointer.",
@@ -42,19 +51,24 @@ const struct jp_runtime jp_runtimes[] = {
     {
         .programs = {"beam.smp", "beam.*.smp"},
         .settings = {{"ERL_AFLAGS", "+JPperf dump", JP_JOIN_OPTIONS, NULL, DUMP}},
-        .user_words = {{0}, {"JPperf true"}},
+        .user_words = {{0}, {"JPperf true", "JPperf dump"}},
+        .advice = "Erlang named no code. To attach, start it with +JPperf true.",
     },
     {
         /* Twice, which tells our setting from one that a script makes later. */
         .programs = {"mono", "mono-*", "libmono*"},
         .settings = {{"MONO_ENV_OPTIONS", "--jitmap --jitmap", JP_JOIN_OPTIONS, NULL, MAP}},
         .user_words = {{"--jitmap"}},
+        .advice = "Mono named no code. It does so when it exits normally, if it was started with "
+                  "--jitmap.",
     },
     {
         /* It does not turn the JIT on. 16 is ZEND_JIT_DEBUG_PERF, added to the user's own bits. */
         .programs = {"php*", "opcache.so"},
         .settings = {{"PHP_INI_SCAN_DIR", NULL, JP_JOIN_FOLDERS, NULL, MAP}},
         .user_words = {{"jit_debug"}},
+        .advice = "PHP named no code, so its JIT may be off: see opcache.enable_cli and "
+                  "opcache.jit_buffer_size. To attach, start it with opcache.jit_debug=16.",
         .settings_file = {"jitprof.ini", "opcache.jit_debug = ${opcache.jit_debug} | 16\n"},
     },
     {
@@ -62,6 +76,7 @@ const struct jp_runtime jp_runtimes[] = {
         .settings = {{"DOTNET_PerfMapEnabled", ON, JP_JOIN_NONE, "COMPlus_PerfMapEnabled",
                       MAP | DUMP | LITTER}},
         .litter = "perfinfo-#.map",
+        .advice = ".NET named no code. To attach, start it with DOTNET_PerfMapEnabled=1.",
         .caveat = ".NET does not show inlining: an inlined method's time is its caller's.",
     },
     {
@@ -70,6 +85,8 @@ const struct jp_runtime jp_runtimes[] = {
         .programs = {"dolphin-emu*"},
         .settings = {{"PERF_BUILDID_DIR", NULL, JP_JOIN_NONE, NULL, MAP}},
         .user_words = {{"PerfMapDir"}},
+        .advice =
+            "Dolphin named no code. To attach, start it with -C Dolphin.Core.PerfMapDir=/tmp.",
         .caveat = "Dolphin's blocks follow calls into short functions, and its map does not say "
                   "where: their time is the caller's. To see each function, run with -C "
                   "Dolphin.Core.JITFollowBranch=False.",

@@ -35,7 +35,9 @@ struct jp_runtime {
     const char *user_words[JP_OUTPUTS][4];
     const char *litter;           /* a pattern for another file that it writes; # is its pid */
     const char *settings_file[2]; /* the name and contents of a file for the private folder */
+    bool needs_writable_folder;   /* it is asked only if the working directory is one */
     const char *caveat;           /* what its names cannot tell */
+    const char *advice;           /* for when it ran, and named nothing */
 };
 
 extern const struct jp_runtime jp_runtimes[];

@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #define DESCRIPTORS_SEARCHED 2048
+#define SAMPLES_WORTH_A_NOTE 50
 
 /* Replaces `*folder` with /proc/PID/`place`, or with `fallback` if the process has already ended
  * and nothing is known. */
@@ -228,13 +229,11 @@ static bool is_ours(const struct jp_target *target, const struct jp_target_file 
            (file->folder == target->context->private_folder || target->asked_by_us & 1U << output);
 }
 
-static void finish_file(struct jp_target *target, const struct jp_target_file *file)
+static void close_file(struct jp_target *target, const struct jp_target_file *file)
 {
     struct jp_target_context *context = target->context;
     struct jp_followed *followed = file->followed;
-    jp_followed_finish(followed);
-    if (followed->has_code && target->runtime && target->runtime->caveat)
-        jp_emit_note(context->next, "%s", target->runtime->caveat);
+
     const char *name = jp_span_basename(jp_span_of(followed->path)).data;
     struct stat named;
     if (is_ours(target, file) &&
@@ -270,13 +269,30 @@ static void sweep(struct jp_target *target)
     free(pattern);
 }
 
+/* A child has its parent's code, and a brief helper script is not what the user is profiling. */
+static void comment(const struct jp_target *target, bool has_code)
+{
+    const struct jp_runtime *runtime = target->runtime;
+    if (!runtime || target->parent_pid || target->has_exec_pending ||
+        target->samples < SAMPLES_WORTH_A_NOTE)
+        return;
+    const char *note = has_code ? runtime->caveat : runtime->advice;
+    if (note)
+        jp_emit_note(target->context->next, "%s", note);
+}
+
 void jp_target_finish(struct jp_target *target)
 {
     jp_target_search(target, false);
     if (target->runtime && target->asked_by_us & 1U << JP_OUTPUT_LITTER)
         sweep(target);
-    JP_EACH (file, &target->files)
-        finish_file(target, file);
+    bool has_code = false;
+    JP_EACH (file, &target->files) {
+        jp_followed_finish(file->followed);
+        has_code |= file->followed->has_code;
+        close_file(target, file);
+    }
+    comment(target, has_code);
     jp_folder_release(&target->context->folders, target->temporary);
     jp_folder_release(&target->context->folders, target->working);
     free(target->files.items);

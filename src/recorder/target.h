@@ -34,6 +34,9 @@ struct jp_target {
     bool is_judged;                        /* `asked_by_us` is known */
     JP_ARRAY(struct jp_target_file) files;
     uint64_t next_search, search_interval;
+    uint64_t
+        last_news; /* how many new files had appeared anywhere when it last looked for its own */
+    uint64_t samples;
     bool has_run;       /* since the last search */
     uint64_t last_exit; /* of any of its threads */
     bool has_ended;

@@ -158,7 +158,14 @@ static void offer_linkage_tables(struct search *search)
 /* With only .dynsym, what follows an exported label may be any number of hidden functions. */
 static bool has_all_symbols(const struct search *search)
 {
-    return dwfl_module_getsymtab_first_global(search->module) > 8;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL;
+         (section = elf_nextscn(search->elf, section)) && gelf_getshdr(section, &header);)
+        if (header.sh_type == SHT_SYMTAB)
+            return true;
+    const char *debug_file;
+    dwfl_module_info(search->module, NULL, NULL, NULL, NULL, NULL, NULL, &debug_file);
+    return debug_file;
 }
 
 /* Hand-written assembly often has labels without sizes, which reach to the next symbol. */
