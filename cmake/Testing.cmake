@@ -41,5 +41,5 @@ endfunction()
 # A benchmark, which `./dev bench NAME` runs.
 function(jitprof_bench name)
   jitprof_program(bench_${name} ${ARGN})
-  target_link_libraries(bench_${name} PRIVATE jp_base)
+  target_link_libraries(bench_${name} PRIVATE benchmark_support)
 endfunction()

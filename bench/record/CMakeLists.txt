@@ -1,0 +1,1 @@
+jitprof_bench(record record.c)
