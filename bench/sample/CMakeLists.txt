@@ -1,0 +1,6 @@
+if(JITPROF_TOOL)
+  jitprof_program(sample_subject subject.c USES jitprof_static)
+  target_compile_options(sample_subject PRIVATE -fomit-frame-pointer)
+  jitprof_bench(sample sample.c USES jp_must)
+  add_dependencies(bench_sample sample_subject jitprof)
+endif()
