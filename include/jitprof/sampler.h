@@ -24,7 +24,7 @@
 extern "C" {
 #endif
 
-#define JITPROF_HERTZ_DEFAULT 997 /* a prime, so as not to keep step with a frame loop */
+#define JITPROF_HERTZ_DEFAULT 1000
 #define JITPROF_HERTZ_LIMIT 20000
 
 struct jitprof_sampler;

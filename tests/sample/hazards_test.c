@@ -1,0 +1,81 @@
+/* The host must live, and be unchanged. The scenarios check that from within. */
+#include "sample/sampled.h"
+
+TEST(dlopen_exceptions_backtrace_malloc_and_thousands_of_threads)
+{
+    EACH_WAY(way)
+    require_true(report_share(profile_of(way, "churn"), "churn", "total") > 30);
+}
+
+TEST(a_million_faults_on_a_small_signal_stack_by_perf_event)
+{
+    require_true(report_count(profile_of(API_RING, "fastmem"), "samples") > 20);
+}
+
+TEST(a_million_faults_on_a_small_signal_stack_by_signals)
+{
+    require_true(report_count(profile_of(API_SIGNAL, "fastmem"), "samples") > 20);
+}
+
+TEST(garbage_in_fp_a_fibre_and_a_swapped_thread_pointer)
+{
+    EACH_ENGINE(way)
+    {
+        json_t *profile = profile_of(way, "hostile");
+        assert_split(
+            profile, "self", 5, 95,
+            (struct share[]){{"garbage_fp", 33.3}, {"on_fibre", 33.3}, {"swapped_tls", 33.3}, {0}});
+        require_true(report_count(profile, "cut_stacks") >=
+                     0.95 * report_count(profile, "samples"));
+    }
+}
+
+TEST(no_wait_sees_eintr_and_errno_is_kept)
+{
+    EACH_ENGINE(way)
+    {
+        require_true(report_share(profile_of(way, "blocked"), "spinner", "total") > 80);
+        require_true(run_scenario(way, "blocked", "wall").status == 0);
+    }
+}
+
+TEST(a_2_gb_process_forks_and_spawns)
+{
+    static const enum way ways[] = {API_RING, API_SIGNAL, RECORD_SIGNAL};
+    for (size_t i = 0; i < JP_LENGTH(ways); i++)
+        require_true(report_sum(profile_of(ways[i], "spawn"), "spinner", "total") > 10);
+}
+
+TEST(restarts_leak_nothing_and_replace_no_default_file)
+{
+    EACH_ENGINE(way)
+    {
+        struct outcome outcome = run_scenario(way, "restarts", "");
+        require(outcome.status == 0, "%s", outcome.err);
+        assert_contains(outcome.err, "no/such/folder");
+        assert_string_equal(run_ok("ls profile-* | wc -l; rm profile-*").out, "2\n");
+    }
+}
+
+TEST(a_host_may_take_our_descriptors_and_our_signal)
+{
+    EACH_ENGINE(way)
+    {
+        struct outcome outcome = run_scenario(way, "daemon", "");
+        require(outcome.status == 0, "%s", outcome.err);
+    }
+    require_true(report_share(profile_of(RECORD_SIGNAL, "daemon"), "as_daemon", "total") > 70);
+}
+
+TEST(the_process_ends_with_its_own_last_thread)
+{
+    EACH_WAY(way)
+    require_true(report_share(profile_of(way, "last_thread"), "spinner", "total") > 80);
+}
+
+TEST(the_signal_handler_calls_no_function)
+{
+    run_ok("ar x '" SAMPLE_ARCHIVE "' signal_handler.c.o");
+    assert_contains(run_ok("nm signal_handler.c.o").out, "T jp_signal_handler");
+    assert_string_equal(run_ok("nm -u signal_handler.c.o").out, "");
+}
