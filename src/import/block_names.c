@@ -1,5 +1,8 @@
 #include "import/block_names.h"
 
+/* Ends the name of a small block that comes before each of Erlang's functions. */
+#define ERLANG_PROLOGUE "-CodeInfoPrologue"
+
 /* Splits `*text` at its last `separator`, and returns what follows that; empty if it has none. */
 static struct jp_span take_last(struct jp_span *text, char separator)
 {
@@ -83,6 +86,12 @@ static void read_rest(struct jp_span rest, struct jp_block_facts *facts)
     facts->function = rest;
 }
 
+static void read_hotspot_interpreter(struct jp_span rest, struct jp_block_facts *facts)
+{
+    if (rest.size == 0)
+        facts->kind = JP_CODE_STUB;
+}
+
 /* py::name:/path/file.py */
 static void read_python(struct jp_span rest, struct jp_block_facts *facts)
 {
@@ -131,6 +140,10 @@ static const struct dialect {
     {PREFIX("$"), JP_CODE_GUEST, read_rest},
     {PREFIX("StubRoutines"), JP_CODE_STUB, NULL}, /* HotSpot */
     {PREFIX("I2C/C2I"), JP_CODE_STUB, NULL},
+    {PREFIX("flush_icache_stub"), JP_CODE_STUB, NULL},
+    {PREFIX("vtable "), JP_CODE_STUB, NULL},
+    {PREFIX("itable "), JP_CODE_STUB, NULL},
+    {PREFIX("Interpreter"), JP_CODE_GUEST, read_hotspot_interpreter},
     {PREFIX("stub<"), JP_CODE_STUB, NULL}, /* .NET */
 };
 
@@ -186,6 +199,8 @@ struct jp_block_facts jp_block_facts(const struct jp_code *code)
     };
     if (code->source != JP_SOURCE_LIBRARY && code->name.size && !facts.has_guest_pc)
         read_name(code->name, &facts);
+    if (jp_span_ends(facts.function, ERLANG_PROLOGUE))
+        facts.function.size -= strlen(ERLANG_PROLOGUE);
     if (facts.function.size == 0)
         facts.function = code->name.size ? code->name : jp_span_of("[block without a name]");
     return facts;

@@ -3,8 +3,14 @@
 #define JP_IMPORT_JITDUMP_H
 
 #include "base/stream.h"
+#include "events/jitdump.h"
 #include "import/arrival.h"
 #include "import/jitdump_lines.h"
+
+/* A count of the CPU's own counter is the time `zero + (count * multiplier >> shift)`. */
+struct jp_counter_scale {
+    uint64_t shift, multiplier, zero;
+};
 
 /* Set the first five; the rest starts as {0}. */
 struct jp_jitdump {
@@ -13,11 +19,24 @@ struct jp_jitdump {
     uint32_t pid;     /* as the samples have it, which in a container is not as the writer saw it */
     /* When the process ran, on the samples' clock. Records outside this are on another clock. */
     uint64_t born, now;
-    bool more; /* the last read stopped at a record that is later than `until` */
+    /* Optional, where the samples are not on CLOCK_MONOTONIC: a clause that says so, and how their
+     * clock follows the CPU's counter. */
+    const char *clock_fault;
+    struct jp_counter_scale scale;
 
-    bool has_header, is_refused, big_endian, has_other_clock, is_searching;
-    uint32_t writer_pid;
-    uint64_t skipped_bytes, first_damage;
+    bool more;          /* the last read stopped at a record that is later than `until` */
+    uint64_t next_time; /* of that record */
+
+    struct jp_jitdump_header header; /* in our byte order */
+    bool has_header, is_refused, big_endian, has_other_clock;
+    /* Set from a place where no record starts until the next sound one. */
+    bool is_searching;
+    struct jp_jitdump_gap {
+        uint64_t start;
+        bool is_torn;  /* a record starts there, but the file ends before it does */
+        bool is_dirty; /* it holds something other than zeros, which are space set aside */
+    } gap;
+    uint64_t first_damage;                          /* 0 if there is none */
     struct jp_buffer pending_lines, pending_unwind; /* record bodies that wait for their LOAD */
     struct jp_jitdump_lines_reader lines;
     uint64_t recent_loads[64];

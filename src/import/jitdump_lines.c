@@ -4,6 +4,8 @@
 #include "import/block_names.h"
 
 #define SHIFT 0x40
+/* Erlang's first entry lies in a block of its own, just before the code. */
+#define LEAD_LIMIT 256
 
 /* V8 11 writes some file names after freeing them. They keep their length, but the allocator has
  * put this many bytes of its own, NULs included, at their start. */
@@ -67,8 +69,8 @@ static struct jp_span take_last_name(struct jp_cursor *body)
 }
 
 /* The row's offset is as written. */
-static struct jp_line read_entry(const struct jp_jitdump_lines_reader *reader,
-                                 struct jp_cursor *body, const struct jp_code *code, bool is_last,
+static struct jp_line read_entry(struct jp_jitdump_lines_reader *reader, struct jp_cursor *body,
+                                 const struct jp_code *code, bool is_last,
                                  struct jp_span previous_file)
 {
     struct jp_line row = {.offset = jp_read_u64(body) - code->start};
@@ -80,15 +82,17 @@ static struct jp_line read_entry(const struct jp_jitdump_lines_reader *reader,
         row.file = is_last ? take_last_name(body) : take_name(body, code);
     if (jp_span_is(row.file, "\xff")) {
         row.file = previous_file;
+        reader->faults |= JP_LINES_DITTO;
     } else if (reader->is_v8 && !is_text(row.file)) {
         row.file = restore_name(reader, row.file);
         row.line = row.file.size ? row.line : 0;
+        reader->faults |= JP_LINES_GARBLED;
     }
     return row;
 }
 
 /* Nothing in the file says so, but a shifted table starts late and runs past the code's end. */
-static bool looks_shifted(const struct jp_jitdump_lines_reader *reader, struct jp_cursor body,
+static bool looks_shifted(struct jp_jitdump_lines_reader *reader, struct jp_cursor body,
                           uint64_t count, const struct jp_code *code)
 {
     uint64_t first = UINT64_MAX, last = 0;
@@ -108,15 +112,24 @@ struct jp_span jp_jitdump_lines_convert(struct jp_jitdump_lines_reader *reader,
     uint64_t count = jp_read_u64(&body);
     bool is_shifted = count && looks_shifted(reader, body, count, code);
     reader->is_shifted |= is_shifted;
+    reader->faults = is_shifted ? JP_LINES_SHIFTED : 0;
     jp_buffer_clear(&reader->table);
     struct jp_line previous = {0};
     for (; count > 0; count--) {
         struct jp_line row = read_entry(reader, &body, code, count == 1, previous.file);
         row.offset -= is_shifted ? SHIFT : 0;
-        if (body.failed || row.offset > code->size + SHIFT)
+        if (row.offset >= (uint64_t)-LEAD_LIMIT)
+            row.offset = 0;
+        if (body.failed || row.offset > code->size + SHIFT) {
+            reader->faults |= body.failed ? JP_LINES_CUT : JP_LINES_OUTSIDE;
             return (struct jp_span){0};
-        if (row.offset >= previous.offset && row.offset < code->size)
+        }
+        if (row.offset < previous.offset)
+            reader->faults |= JP_LINES_DESCENDING;
+        else if (row.offset < code->size)
             jp_line_put(&reader->table, &previous, row);
+        if (count == 1 && row.offset < code->size && row.line)
+            reader->faults |= JP_LINES_OPEN_END;
     }
     jp_must(!reader->table.failed);
     return jp_buffer_span(&reader->table);

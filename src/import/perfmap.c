@@ -4,6 +4,7 @@
 
 /* Longer lines are cut, and their rest counts as a bad line. */
 #define LINE_LIMIT JP_MIB
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static bool take_number(struct jp_span *rest, uint64_t *value)
 {
@@ -21,12 +22,41 @@ bool jp_perfmap_parse(struct jp_span line, struct jp_code *code)
 }
 
 /* What preallocation leaves, or a writer that went on at its old offset after a truncation. */
-static size_t count_filler(struct jp_span bytes)
+static void skip_filler(struct jp_stream *stream, struct jp_perfmap_filler *filler)
 {
-    size_t count = 0;
-    while (count < bytes.size && (uint8_t)bytes.data[count] <= ' ')
-        count++;
-    return count;
+    *filler = (struct jp_perfmap_filler){0};
+    for (struct jp_span ahead;
+         (ahead = jp_stream_peek(stream, 1)).size && (uint8_t)ahead.data[0] <= ' ';
+         jp_stream_skip(stream, 1)) {
+        filler->size++;
+        filler->newlines += ahead.data[0] == '\n';
+        filler->nuls += ahead.data[0] == '\0';
+        filler->touches_line = ahead.data[0] != '\n';
+    }
+}
+
+bool jp_perfmap_next(struct jp_stream *stream, bool is_final, struct jp_perfmap_line *line)
+{
+    line->has_mark =
+        stream->offset == 0 && jp_span_starts(jp_stream_peek(stream, 3), BYTE_ORDER_MARK);
+    if (line->has_mark)
+        jp_stream_skip(stream, strlen(BYTE_ORDER_MARK));
+    skip_filler(stream, &line->filler);
+    line->offset = stream->offset;
+    for (size_t wanted = 1;;) {
+        struct jp_span ahead = jp_stream_peek(stream, wanted);
+        const char *end = ahead.size ? memchr(ahead.data, '\n', ahead.size) : NULL;
+        bool is_at_end = ahead.size < wanted;
+        if (end || ahead.size >= LINE_LIMIT || (is_at_end && is_final && ahead.size)) {
+            line->is_ended = end;
+            line->text = jp_span_head(ahead, end ? (size_t)(end - ahead.data) : ahead.size);
+            jp_stream_skip(stream, line->text.size + line->is_ended);
+            return true;
+        }
+        if (is_at_end)
+            return false;
+        wanted = ahead.size + 1;
+    }
 }
 
 void jp_perfmap_read(struct jp_perfmap *map, struct jp_arrival arrival, bool is_final,
@@ -36,31 +66,17 @@ void jp_perfmap_read(struct jp_perfmap *map, struct jp_arrival arrival, bool is_
     struct jp_event event = {.type = JP_EVENT_CODE, .pid = map->pid, .tid = map->pid};
     jp_stamp(&event, arrival);
     uint64_t resume = stream->offset; /* filler after the last line may yet be overwritten */
-    for (size_t wanted = 1;;) {
-        struct jp_span ahead = jp_stream_peek(stream, wanted);
-        bool is_at_end = ahead.size < wanted;
-        size_t filler = count_filler(ahead);
-        jp_stream_skip(stream, filler);
-        ahead = jp_span_after(ahead, filler);
-        struct jp_span rest = ahead, line = jp_take_until(&rest, '\n');
-        bool is_whole = line.size < ahead.size || line.size >= LINE_LIMIT ||
-                        (is_at_end && is_final && line.size);
-        if (!is_whole && is_at_end)
-            break;
-        wanted = is_whole ? 1 : ahead.size + 1;
-        if (!is_whole)
-            continue;
-        if (stream->offset == 0)
-            jp_take_prefix(&line, "\xef\xbb\xbf");
-        if (!jp_perfmap_parse(line, &event.code))
+    for (struct jp_perfmap_line line; jp_perfmap_next(stream, is_final, &line);
+         resume = stream->offset) {
+        if (!jp_perfmap_parse(line.text, &event.code))
             map->bad_lines++;
         else if (event.code.size)
             jp_emit(sink, &event);
-        jp_stream_skip(stream, ahead.size - rest.size);
-        resume = stream->offset;
     }
     jp_stream_seek(stream, resume);
     if (is_final && map->bad_lines)
-        jp_emit_note(sink, "%s: %" PRIu64 " lines are not \"START SIZE name\", and were skipped.",
-                     map->name, map->bad_lines);
+        jp_emit_note(sink,
+                     "%s: skipped %" PRIu64 " line%s not of the form \"START SIZE name\". "
+                     "`jitprof check` tells more.",
+                     map->name, map->bad_lines, map->bad_lines == 1 ? "" : "s");
 }

@@ -18,6 +18,21 @@ struct jp_perfmap {
 void jp_perfmap_read(struct jp_perfmap *map, struct jp_arrival arrival, bool is_final,
                      struct jp_sink *sink);
 
+struct jp_perfmap_line {
+    uint64_t offset;
+    struct jp_span text; /* without its newline; valid until the next line is looked for */
+    bool is_ended;       /* by a newline */
+    bool has_mark;       /* a byte order mark came before `text` */
+    /* White space and NULs before it or, after the last line, before the end of the file. */
+    struct jp_perfmap_filler {
+        uint64_t size, newlines, nuls;
+        bool touches_line; /* there is no newline between */
+    } filler;
+};
+
+/* Steps past the next line, on the same terms. False if there is none. */
+bool jp_perfmap_next(struct jp_stream *stream, bool is_final, struct jp_perfmap_line *line);
+
 /* Sets the code's start, size and name from one line without its newline. False if it is none. */
 bool jp_perfmap_parse(struct jp_span line, struct jp_code *code);
 
