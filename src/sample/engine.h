@@ -39,7 +39,7 @@ struct jp_engine {
 
 struct jp_engine_ops {
     /* Emits a COUNTER for each counter and, unless the process has yet to exec, its threads and
-     * mappings. Call it first, and again after each pause. */
+     * mappings. Call it first, and again after each resumption. */
     void (*describe)(struct jp_engine *engine, struct jp_sink *sink);
     /* Emits, in order of time, all that has happened up to `until`, which is not in the future. */
     void (*drain)(struct jp_engine *engine, uint64_t until, struct jp_sink *sink);
@@ -63,7 +63,8 @@ int jp_ring_engine_open(struct jp_engine **engine, const struct jp_engine_option
                         struct jp_error *error);
 
 /* "signal": a timer on each thread's CPU clock, and a handler that copies. It samples only the
- * calling process, only on CPU time, and no faster than the kernel's tick. One at a time. */
+ * calling process, only on CPU time, and no faster than the kernel's tick. JITPROF_ESTATE while
+ * another is open. */
 int jp_signal_engine_open(struct jp_engine **engine, const struct jp_engine_options *options,
                           struct jp_error *error);
 

@@ -10,7 +10,7 @@
 struct ring_engine {
     struct jp_engine engine;
     struct jp_ring_events events;
-    uint64_t since; /* no sample that is yet to be described is older */
+    uint64_t since; /* when sampling began or resumed; 0 once that has been described */
     /* Before Linux 5.13, the children of a process that samples itself are sampled too. */
     struct jp_sink own_process;
     struct jp_sink *next;
@@ -23,11 +23,12 @@ static struct ring_engine *self_of(struct jp_engine *engine)
 
 static void describe(struct jp_engine *engine, struct jp_sink *sink)
 {
-    const struct ring_engine *self = self_of(engine);
+    struct ring_engine *self = self_of(engine);
     const struct jp_engine_options *options = &self->events.options;
     jp_emit_counters(sink, options, self->events.sees_kernel ? JP_COUNTER_SEES_KERNEL : 0);
     if (!options->from_exec)
         jp_proc_describe(options->pid, self->since, sink);
+    self->since = 0;
 }
 
 static void accept_own(struct jp_sink *sink, const struct jp_event *event)
@@ -78,7 +79,8 @@ static void drain(struct jp_engine *engine, uint64_t until, struct jp_sink *sink
 
 static void pause_engine(struct jp_engine *engine, bool is_paused)
 {
-    self_of(engine)->since = jp_now();
+    if (!is_paused && !self_of(engine)->since)
+        self_of(engine)->since = jp_now();
     jp_ring_events_pause(&self_of(engine)->events, is_paused);
 }
 

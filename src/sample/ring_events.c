@@ -321,8 +321,11 @@ struct jp_total jp_ring_events_total(struct jp_ring_events *events, uint32_t cou
 
 void jp_ring_events_close(struct jp_ring_events *events)
 {
+    /* A child does not inherit the rings, and may have mapped something else there. */
+    bool is_child = events->options.collector && events->options.pid != (uint32_t)getpid();
     JP_EACH (cpu, &events->cpus)
-        jp_ring_unmap(&cpu->ring);
+        if (!is_child)
+            jp_ring_unmap(&cpu->ring);
     JP_EACH (event, &events->all)
         close_event(event);
     jp_close(&events->epoll);

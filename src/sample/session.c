@@ -84,8 +84,10 @@ static uint64_t collect(struct jp_collector *collector)
                                                                  : session->engine->interval;
 }
 
-static void emit_start(struct jp_session_state *session, uint64_t time)
+/* Sampling comes first, so that no mapping can fall between the description and the events. */
+static void resume(struct jp_session_state *session, uint64_t time)
 {
+    session->engine->ops->pause(session->engine, false);
     struct jp_buffer text = {0};
     struct jp_event event = {JP_EVENT_SESSION, session->pid, session->pid, time,
                              .session = {jp_span_of(session->engine->name),
@@ -156,10 +158,9 @@ static int begin(struct jp_session_state *session, const char *path, struct jp_e
         status = jp_tap_open(path, &session->backlog.listener, error);
     if (status)
         return status;
-    emit_start(session, time);
+    resume(session, time);
     if (refusal.status)
         jp_emit_note(&session->sink, "Sampled by signals, because %s.", refusal.message);
-    session->engine->ops->pause(session->engine, false);
     return 0;
 }
 
@@ -197,8 +198,7 @@ void jp_session_pause(struct jp_session_state *session, bool is_paused)
         emit_end(session);
         session->host->status.state = JITPROF_SAMPLER_PAUSED;
     } else {
-        emit_start(session, jp_now());
-        session->engine->ops->pause(session->engine, false);
+        resume(session, jp_now());
         jp_collector_wake(&session->collector);
     }
 }

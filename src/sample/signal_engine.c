@@ -179,14 +179,17 @@ static void close_engine(struct jp_engine *engine)
 {
     struct signal_engine *self = self_of(engine);
     int signal = self->threads.signal;
+    bool is_child = (uint32_t)getpid() != self->options.pid;
+    if (is_child) { /* it has neither our timers nor the threads that were in the handler */
+        self->threads.known.count = 0;
+        jp_signal_handler_reset();
+    }
     jp_timed_threads_free(&self->threads);
-    jp_signal_handler_use(NULL);
     if (signal)
         jp_signal_release(signal);
-    if ((uint32_t)getpid() != self->options.pid)
-        jp_signal_handler_reset();
-    while (jp_signal_handler_is_running())
-        nanosleep(&(struct timespec){0, 100 * JP_MICROSECOND}, NULL);
+    if (jp_signal_handler_switch(&self->slots, NULL))
+        while (jp_signal_handler_is_running())
+            nanosleep(&(struct timespec){0, 100 * JP_MICROSECOND}, NULL);
     if (self->slots.stacks)
         munmap(self->slots.stacks, self->slots.count * JP_SLOT_STACK_SIZE);
     free(self->slots.items);
@@ -216,6 +219,8 @@ static int start(struct signal_engine *self, struct jp_error *error)
 {
     if (!make_slots(self))
         return jp_fail_memory(error);
+    if (!jp_signal_handler_switch(NULL, &self->slots))
+        return jp_fail(error, JITPROF_ESTATE, "this process is being sampled by signals already");
     self->threads.options = &self->options;
     self->threads.signal = jp_signal_claim();
     if (!self->threads.signal)
@@ -223,7 +228,6 @@ static int start(struct signal_engine *self, struct jp_error *error)
     self->time = jp_now();
     count_cpu_time(self);
     self->used = 0;
-    jp_signal_handler_use(&self->slots);
     jp_timed_threads_find(&self->threads);
     errno = self->threads.refusal;
     return errno ? jp_fail_errno(error, "cannot make a timer for each thread") : 0;

@@ -92,9 +92,10 @@ void jp_signal_handler(int number, siginfo_t *info, void *context)
     __atomic_fetch_sub(&running, 1, __ATOMIC_SEQ_CST);
 }
 
-void jp_signal_handler_use(struct jp_slots *slots)
+bool jp_signal_handler_switch(struct jp_slots *from, struct jp_slots *to)
 {
-    __atomic_store_n(&current, slots, __ATOMIC_SEQ_CST);
+    return __atomic_compare_exchange_n(&current, &from, to, false, __ATOMIC_SEQ_CST,
+                                       __ATOMIC_SEQ_CST);
 }
 
 bool jp_signal_handler_is_running(void)

@@ -35,8 +35,9 @@ struct jp_slots {
     uint64_t lost;       /* atomic; periods for which no slot was free */
 };
 
-/* Where the handler puts samples from now on; with NULL, nowhere. */
-void jp_signal_handler_use(struct jp_slots *slots);
+/* Has the handler put samples in `to` from now on, if it has put them in `from` so far. NULL is
+ * nowhere. */
+bool jp_signal_handler_switch(struct jp_slots *from, struct jp_slots *to);
 
 /* Whether a handler may still be at the slots that were in use before. */
 bool jp_signal_handler_is_running(void);
