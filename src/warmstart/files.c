@@ -76,6 +76,22 @@ void jp_warm_files_free(struct jp_warm_files *files)
     jp_buffer_free(&files->text);
 }
 
+/* Writers replace a profile and never append, so its size is final. */
+static int read_bytes(int fd, size_t size, const char *path, struct jp_buffer *bytes,
+                      struct jp_error *error)
+{
+    if (size > JP_WARM_FILE_LIMIT)
+        return jp_fail(error, JITPROF_ELIMIT, "%s is too large for a warm-start profile", path);
+    char *room = jp_buffer_room(bytes, size);
+    if (!room)
+        return jp_fail(error, JITPROF_ENOMEM, "cannot read %s: out of memory", path);
+    ssize_t got = jp_read_at(fd, room, size, 0);
+    if (got < 0)
+        return jp_fail_errno(error, "cannot read %s", path);
+    bytes->size = (size_t)got;
+    return 0;
+}
+
 int jp_warm_fetch(const char *path, struct jp_buffer *bytes, struct jp_error *error)
 {
     struct stat about;
@@ -87,7 +103,7 @@ int jp_warm_fetch(const char *path, struct jp_buffer *bytes, struct jp_error *er
         return jp_fail(error, JITPROF_EIO, "%s is not a regular file", path);
     if (fd < 0)
         return jp_fail_errno(error, "cannot open %s", path);
-    int status = jp_read_fd(fd, path, JP_WARM_FILE_LIMIT, bytes, error);
+    int status = read_bytes(fd, (size_t)about.st_size, path, bytes, error);
     jp_close(&fd);
     if (!status && bytes->size == 0)
         return jp_fail(error, JITPROF_ENOENT, "%s is empty", path);

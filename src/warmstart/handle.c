@@ -44,7 +44,7 @@ static struct jitprof_warm *create(const struct jitprof_warm_options *options)
         .options = *options,
         .owner = getpid(),
         .mutex = PTHREAD_MUTEX_INITIALIZER,
-        .journal.fd = -1,
+        .journal.file.fd = -1,
         .budget = UINT64_MAX,
         .saving = PTHREAD_MUTEX_INITIALIZER,
         .timer = {.tick = save_in_background,
@@ -125,8 +125,7 @@ int jitprof_warm_close(struct jitprof_warm *warm)
         return 0;
     /* A forked child has no thread to join, and the memory may be halfway through a change. */
     if (getpid() != warm->owner) {
-        warm->journal.crashes.items = NULL;
-        jp_warm_journal_close(&warm->journal);
+        jp_guarded_fd_close(&warm->journal.file);
         return JITPROF_ESTATE;
     }
     jp_warm_timer_end(&warm->timer);

@@ -1,6 +1,5 @@
 #include "warmstart/journal.h"
 
-#include "base/file.h"
 #include "warmstart/commit.h"
 
 #include <fcntl.h>
@@ -36,21 +35,19 @@ static bool is_filled(const struct jp_warm_slot *slot)
 static bool read_filled(const struct jp_warm_journal *journal, uint32_t number,
                         struct jp_warm_slot *slot)
 {
-    return jp_read_at(journal->fd, slot, sizeof *slot, offset_of(number)) == sizeof *slot &&
+    return jp_read_at(journal->file.fd, slot, sizeof *slot, offset_of(number)) == sizeof *slot &&
            is_filled(slot);
 }
 
 static bool lock(const struct jp_warm_journal *journal, uint32_t number, short type)
 {
-    return jp_warm_lock_byte(journal->fd, offset_of(number), type);
+    return jp_warm_lock_byte(journal->file.fd, offset_of(number), type);
 }
 
 /* The host may have closed the descriptor, and opened a file of its own under the same number. */
 static bool is_still_ours(const struct jp_warm_journal *journal)
 {
-    struct stat about;
-    if (journal->fd >= 0 && fstat(journal->fd, &about) == 0 && about.st_dev == journal->device &&
-        about.st_ino == journal->inode)
+    if (jp_guarded_fd_is_ours(&journal->file))
         return true;
     errno = EBADF;
     return false;
@@ -67,9 +64,8 @@ static bool open_file(struct jp_warm_journal *journal, int flags, struct stat *a
         return false;
     }
     /* Raising makes the kernel grow its table, which takes milliseconds once there are threads. */
-    journal->fd = fd <= STDERR_FILENO ? jp_fd_raise(fd) : fd;
-    journal->device = about->st_dev;
-    journal->inode = about->st_ino;
+    journal->file = (struct jp_guarded_fd){fd <= STDERR_FILENO ? jp_fd_raise(fd) : fd,
+                                           about->st_dev, about->st_ino};
     return true;
 }
 
@@ -92,7 +88,7 @@ static int by_place_then_worst(const void *left, const void *right)
 
 int jp_warm_journal_open(struct jp_warm_journal *journal, const char *path, struct jp_error *error)
 {
-    *journal = (struct jp_warm_journal){.path = path, .fd = -1};
+    *journal = (struct jp_warm_journal){.path = path, .file.fd = -1};
     struct stat about;
     /* If the file is there but cannot be used, the first claim says so. */
     if (!open_file(journal, 0, &about))
@@ -100,7 +96,8 @@ int jp_warm_journal_open(struct jp_warm_journal *journal, const char *path, stru
     struct jp_warm_slot slots[256];
     for (uint32_t first = 0; first < SLOT_LIMIT && offset_of(first) < (uint64_t)about.st_size;
          first += JP_LENGTH(slots)) {
-        ssize_t size = jp_read_at(journal->fd, slots, sizeof slots, offset_of(first));
+        size_t wanted = JP_MIN(sizeof slots, (uint64_t)about.st_size - offset_of(first));
+        ssize_t size = jp_read_at(journal->file.fd, slots, wanted, offset_of(first));
         for (uint32_t i = 0; (ssize_t)offset_of(i + 1) <= size; i++)
             if (is_filled(&slots[i]) && !collect_crash(journal, first + i))
                 return jp_fail_memory(error);
@@ -111,8 +108,7 @@ int jp_warm_journal_open(struct jp_warm_journal *journal, const char *path, stru
 
 void jp_warm_journal_close(struct jp_warm_journal *journal)
 {
-    if (is_still_ours(journal))
-        jp_close(&journal->fd);
+    jp_guarded_fd_close(&journal->file);
     JP_ARRAY_FREE(&journal->crashes);
 }
 
@@ -127,7 +123,7 @@ struct jp_warm_crash *jp_warm_journal_find(const struct jp_warm_journal *journal
 int jp_warm_journal_claim(struct jp_warm_journal *journal, uint32_t *number, struct jp_error *error)
 {
     struct stat about;
-    if (journal->fd < 0 ? !open_file(journal, O_CREAT, &about) : !is_still_ours(journal))
+    if (journal->file.fd < 0 ? !open_file(journal, O_CREAT, &about) : !is_still_ours(journal))
         return jp_fail_errno(error, "cannot open %s", journal->path);
     while (journal->claimed < SLOT_LIMIT - 1) {
         uint32_t next = ++journal->claimed;
@@ -153,7 +149,7 @@ bool jp_warm_journal_write(const struct jp_warm_journal *journal, uint32_t numbe
     struct jp_warm_slot slot = {.place = place, .mark = mark};
     slot.check = check_of(&slot);
     return is_still_ours(journal) &&
-           pwrite(journal->fd, &slot, sizeof slot, (off_t)offset_of(number)) == sizeof slot;
+           pwrite(journal->file.fd, &slot, sizeof slot, (off_t)offset_of(number)) == sizeof slot;
 }
 
 static bool holds(const struct jp_warm_journal *journal, const struct jp_warm_crash *crash)

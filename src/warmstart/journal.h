@@ -5,9 +5,8 @@
 #ifndef JP_WARMSTART_JOURNAL_H
 #define JP_WARMSTART_JOURNAL_H
 
+#include "base/guarded_fd.h"
 #include "warmstart/entries.h"
-
-#include <sys/types.h>
 
 struct jp_warm_slot {
     uint64_t place; /* jp_warm_place_id */
@@ -23,9 +22,7 @@ struct jp_warm_crash {
 
 struct jp_warm_journal {
     const char *path; /* borrowed */
-    int fd;           /* -1 until there is a file */
-    dev_t device;
-    ino_t inode;
+    struct jp_guarded_fd file;
     uint32_t claimed;                       /* no slot above this number is ours */
     JP_ARRAY(struct jp_warm_crash) crashes; /* as found at the start */
 };

@@ -68,7 +68,7 @@ FILE_CALL(int, open64, "", (const char *path, int flags, mode_t mode), path, fla
 FILE_CALL(int, openat64, "", (int at, const char *path, int flags, mode_t mode), at, path, flags,
           mode)
 FILE_CALL(int, fcntl64, "", (int fd, int command, void *argument), fd, command, argument)
-FILE_CALL(ssize_t, read, "", (int fd, void *bytes, size_t size), fd, bytes, size)
+FILE_CALL(ssize_t, pread64, "", (int fd, void *bytes, size_t size, off_t at), fd, bytes, size, at)
 FILE_CALL(ssize_t, write, "write ", (int fd, const void *bytes, size_t size), fd, bytes,
           size > 100 ? 100 : size)
 FILE_CALL(ssize_t, pwrite64, "", (int fd, const void *bytes, size_t size, off_t at), fd, bytes,
