@@ -1,0 +1,54 @@
+/* libjitprof-warmstart, through its public calls and with its default options. */
+#include "method.h"
+
+#include <jitprof/warmstart.h>
+
+enum {
+    AARCH64 = 2
+};
+
+static void *open_store(const char *path)
+{
+    struct jitprof_warm *warm;
+    struct jitprof_warm_module module = {
+        .struct_size = sizeof module, .name = "main", .base = GUEST_BASE, .size = GUEST_SIZE};
+    check(!jitprof_warm_open(&warm, path, NULL) && !jitprof_warm_add_module(warm, &module), "open");
+    return warm;
+}
+
+static void start(void *warm)
+{
+    check(!jitprof_warm_start(warm), "start");
+}
+
+static void note(void *warm, uint64_t address, bool optimised)
+{
+    struct jitprof_warm_function function = {.struct_size = sizeof function,
+                                             .address = address,
+                                             .mode = AARCH64,
+                                             .tier = 1U + optimised};
+    if (jitprof_warm_note(warm, &function))
+        check(false, "note");
+}
+
+static void save(void *warm)
+{
+    check(!jitprof_warm_save(warm), "save");
+}
+
+/* The last offer of a walk that is cut short stays open, as it would while it is translated. */
+static size_t take(void *warm, size_t limit)
+{
+    struct jitprof_warm_offer offer = {.struct_size = sizeof offer};
+    size_t count = 0;
+    while (jitprof_warm_next(warm, &offer) == 0 && ++count < limit)
+        check(!jitprof_warm_done(warm, &offer, JITPROF_WARM_DECLINED), "done");
+    return count;
+}
+
+static void close_store(void *warm)
+{
+    check(!jitprof_warm_close(warm), "close");
+}
+
+const struct method our_method = {open_store, start, note, save, take, close_store};
