@@ -87,7 +87,8 @@ static size_t join_equal_keys(const struct index *index, size_t count, bool add_
 static bool is_as_current(const struct jp_warm_entry *version, const struct jp_warm_entry *plain)
 {
     const unsigned seen = JP_WARM_NOTED | JP_WARM_WARMED;
-    return version->flags & seen || (!(plain->flags & seen) && version->age <= plain->age);
+    return version->flags & (seen | JP_WARM_MATCHED) ||
+           (!(plain->flags & seen) && version->age <= plain->age);
 }
 
 static size_t absorb_unhashed(const struct index *index, size_t count, bool add_heat)

@@ -24,6 +24,7 @@ enum {
     /* What this run saw. Never stored. */
     JP_WARM_NOTED = 2,
     JP_WARM_WARMED = 4,
+    JP_WARM_MATCHED = 8, /* not offered, but the code has its hash */
 };
 
 /* The place is the module, offset, mode and JP_WARM_ABSOLUTE. The key adds the size and hash, so
@@ -62,6 +63,14 @@ bool jp_warm_combine(struct jp_warm_profile *profile, bool add_heat);
 bool jp_warm_rank(struct jp_warm_profile *profile);
 
 void jp_warm_profile_free(struct jp_warm_profile *profile);
+
+/* Where the entry lay when its module was last seen. */
+static inline uint64_t jp_warm_address(const struct jp_warm_profile *profile,
+                                       const struct jp_warm_entry *entry)
+{
+    return entry->offset +
+           (entry->flags & JP_WARM_ABSOLUTE ? 0 : profile->bases.items[entry->module]);
+}
 
 static inline bool jp_warm_is_skipped(uint8_t mark)
 {

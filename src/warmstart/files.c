@@ -105,8 +105,6 @@ int jp_warm_fetch(const char *path, struct jp_buffer *bytes, struct jp_error *er
         return jp_fail_errno(error, "cannot open %s", path);
     int status = read_bytes(fd, (size_t)about.st_size, path, bytes, error);
     jp_close(&fd);
-    if (!status && bytes->size == 0)
-        return jp_fail(error, JITPROF_ENOENT, "%s is empty", path);
     return status ? status : jp_warm_verify(jp_buffer_span(bytes), path, error);
 }
 

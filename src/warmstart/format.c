@@ -169,8 +169,9 @@ static int damaged(const char *path, const char *how, struct jp_error *error)
 int jp_warm_verify(struct jp_span file, const char *path, struct jp_error *error)
 {
     struct header header = {0};
-    if (file.size)
-        memcpy(&header, file.data, JP_MIN(file.size, sizeof header));
+    if (file.size == 0)
+        return jp_fail(error, JITPROF_ENOENT, "%s is empty", path);
+    memcpy(&header, file.data, JP_MIN(file.size, sizeof header));
     if (memcmp(header.magic, magic, JP_MIN(file.size, sizeof magic)) != 0)
         return jp_fail(error, JITPROF_EFORMAT, "%s is not a warm-start profile", path);
     bool checked =
@@ -278,4 +279,17 @@ void jp_warm_reader_free(struct jp_warm_reader *reader)
     free(reader->modules.items);
     jp_buffer_free(&reader->columns);
     *reader = (struct jp_warm_reader){0};
+}
+
+int jp_warm_decode(struct jp_span file, const char *path, struct jp_warm_profile *profile,
+                   struct jp_error *error)
+{
+    struct jp_warm_reader reader = {0};
+    int status = jp_warm_verify(file, path, error);
+    if (!status)
+        status = jp_warm_read_start(&reader, file, path, profile, error);
+    while (reader.left)
+        status = jp_warm_read_block(&reader, profile, error);
+    jp_warm_reader_free(&reader);
+    return status;
 }

@@ -14,8 +14,13 @@
 /* Appends the file for a ranked profile to an empty buffer, which fails when out of memory. */
 void jp_warm_encode(const struct jp_warm_profile *profile, struct jp_buffer *file);
 
-/* Checks the version, size and checksums. Returns 0, JITPROF_EFORMAT or JITPROF_ENEWER. */
+/* Checks the version, size and checksums. Returns 0, JITPROF_EFORMAT, JITPROF_ENEWER or, for an
+ * empty file, JITPROF_ENOENT. */
 int jp_warm_verify(struct jp_span file, const char *path, struct jp_error *error);
+
+/* Verifies a file, and adds all of it to the profile. */
+int jp_warm_decode(struct jp_span file, const char *path, struct jp_warm_profile *profile,
+                   struct jp_error *error);
 
 /* Start from {0}. It borrows the file's bytes and path. */
 struct jp_warm_reader {

@@ -211,7 +211,7 @@ static void update(const struct jp_warm_notes *notes, struct jp_warm_lane *lane,
     SET(note->tier, JP_MAX(tier, seen->tier));
     SET(note->mark, JP_MAX(mark, seen->mark));
     SET(note->flags, flags | seen->flags);
-    if (seen->flags || seen->mark)
+    if (seen->flags & ~JP_WARM_MATCHED || seen->mark)
         jp_warm_count(&lane->changes);
 }
 

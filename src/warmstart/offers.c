@@ -51,34 +51,50 @@ static int record(struct jitprof_warm *warm, const struct jp_warm_desk *desk, ui
     return status == JITPROF_ELIMIT ? 0 : status;
 }
 
+static bool is_checked(const struct jp_warm_module *module, const struct jp_warm_entry *entry)
+{
+    return entry->size && jp_warm_has_code(module);
+}
+
 static bool code_matches(const struct jp_warm_module *module, const struct jp_warm_entry *entry)
 {
     uint64_t size = module->declared.size;
     if (entry->offset >= size || entry->size > size - entry->offset)
         return false;
     uint32_t hash;
-    return !entry->size || !jp_warm_has_code(module) ||
+    return !is_checked(module, entry) ||
            (jp_warm_hash_code(module, entry->offset, entry->size, &hash) && hash == entry->hash);
 }
 
-/* The module to offer the entry in, or NULL after counting the reason. */
-static const struct jp_warm_module *examine(struct jitprof_warm *warm, struct jp_warm_entry *entry)
+static bool has_crashed(const struct jitprof_warm *warm, const struct jp_warm_entry *entry)
 {
+    return jp_warm_is_skipped(entry->mark) ||
+           (warm->journal.crashes.count &&
+            jp_warm_journal_find(&warm->journal, place_of(warm, entry)));
+}
+
+/* Whether to offer the desk's entry. If not, counts the reason. */
+static bool examine(struct jitprof_warm *warm, struct jp_warm_desk *desk)
+{
+    struct jp_warm_entry *entry = &desk->entry;
     bool placed = !(entry->flags & JP_WARM_ABSOLUTE) || jp_warm_anchor(&warm->modules, entry);
     const struct jp_warm_module *module = jp_warm_module_of(&warm->modules, entry->module);
     if (!module || !module->present)
-        return NULL;
-    if (!placed || !code_matches(module, entry))
+        return false;
+    desk->load = module->load;
+    if (!placed || !code_matches(module, entry)) {
         warm->stats.rejected++;
-    else if (jp_warm_is_skipped(entry->mark) ||
-             (warm->journal.crashes.count &&
-              jp_warm_journal_find(&warm->journal, place_of(warm, entry))))
+    } else if (has_crashed(warm, entry)) {
         warm->stats.crashed++;
-    else if (jp_warm_notes_tier(&warm->notes, entry, module->load) >= entry->tier)
+    } else if (jp_warm_notes_tier(&warm->notes, entry, module->load) >= entry->tier) {
         warm->stats.present++;
-    else
-        return module;
-    return NULL;
+        /* If an entry without a hash got there first, the next save joins it to this one. */
+        if (is_checked(module, entry))
+            record(warm, desk, JP_WARM_MATCHED, JP_WARM_CLEAN);
+    } else {
+        return true;
+    }
+    return false;
 }
 
 static int take(struct jitprof_warm *warm, uint32_t *rank)
@@ -104,11 +120,8 @@ static int find_best(struct jitprof_warm *warm, struct jp_warm_desk *desk)
         if (status)
             return status;
         desk->entry = warm->remembered.entries.items[desk->rank];
-        const struct jp_warm_module *module = examine(warm, &desk->entry);
-        if (module) {
-            desk->load = module->load;
+        if (examine(warm, desk))
             return 0;
-        }
     }
 }
 
@@ -132,7 +145,7 @@ static struct jitprof_warm_offer hand_out(struct jitprof_warm *warm, size_t numb
         jp_warm_journal_claim(&warm->journal, &desk->slot, &error))
         report_journal(warm, &error);
     warm->budget--;
-    warm->stats.unchecked += !entry->size || !jp_warm_has_code(module);
+    warm->stats.unchecked += !is_checked(module, entry);
     desk->ticket = ++warm->stats.offered * DESK_LIMIT + number;
     desk->busy = true;
     return (struct jitprof_warm_offer){

@@ -13,3 +13,11 @@ foreach(call open64 openat64 pread64 write pwrite64 fsync fchmod rename renameat
              malloc calloc realloc aligned_alloc)
   target_link_options(test_warmstart_injection PRIVATE LINKER:--wrap=${call})
 endforeach()
+
+jitprof_test(fixtures_test.c USES test_warm_host)
+jitprof_test(embedding_test.c LABELS native)
+if(JITPROF_TOOL)
+  jitprof_test(command_test.c USES test_warm_host test_report)
+  jitprof_test(ryujinx_test.c USES test_warm_host)
+  jitprof_test(from_test.c USES test_warm_host test_report jp_events)
+endif()

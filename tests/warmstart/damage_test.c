@@ -158,12 +158,8 @@ static struct jp_span body_of(const uint64_t columns[9])
 static int read_whole(struct jp_span file)
 {
     struct jp_warm_profile profile = {0};
-    struct jp_warm_reader reader = {0};
     assert_ok(jp_warm_verify(file, "file", NULL));
-    int status = jp_warm_read_start(&reader, file, "file", &profile, NULL);
-    while (reader.left)
-        status = jp_warm_read_block(&reader, &profile, NULL);
-    jp_warm_reader_free(&reader);
+    int status = jp_warm_decode(file, "file", &profile, NULL);
     jp_warm_profile_free(&profile);
     return status;
 }
