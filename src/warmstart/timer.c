@@ -1,8 +1,7 @@
 #include "warmstart/timer.h"
 
 #include "base/clock.h"
-
-#include <signal.h>
+#include "base/thread.h"
 
 /* False once it is time to quit. */
 static bool wait_for_tick(struct jp_warm_timer *timer)
@@ -27,18 +26,9 @@ static void *run(void *argument)
 
 int jp_warm_timer_start(struct jp_warm_timer *timer, struct jp_error *error)
 {
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&timer->wake, &attributes);
-    pthread_condattr_destroy(&attributes);
+    jp_condition_init(&timer->wake);
     pthread_mutex_init(&timer->mutex, NULL);
-
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int failure = pthread_create(&timer->thread, NULL, run, timer);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int failure = jp_thread_create(&timer->thread, run, timer);
     timer->running = !failure;
     errno = failure;
     return failure ? jp_fail_errno(error, "cannot start the thread that saves in the background")
