@@ -2,7 +2,7 @@
 #ifndef JP_BENCH_WARMSTART_METHOD_H
 #define JP_BENCH_WARMSTART_METHOD_H
 
-#include "base/util.h"
+#include "support/bench.h"
 
 #define GUEST_BASE UINT64_C(0x8500000)
 #define GUEST_SIZE (UINT64_C(1) << 30)
@@ -18,7 +18,5 @@ struct method {
 };
 
 extern const struct method our_method, peer_method;
-
-void check(bool succeeded, const char *what);
 
 #endif

@@ -12,13 +12,14 @@ static void *open_store(const char *path)
     struct jitprof_warm *warm;
     struct jitprof_warm_module module = {
         .struct_size = sizeof module, .name = "main", .base = GUEST_BASE, .size = GUEST_SIZE};
-    check(!jitprof_warm_open(&warm, path, NULL) && !jitprof_warm_add_module(warm, &module), "open");
+    bench_require(!jitprof_warm_open(&warm, path, NULL) && !jitprof_warm_add_module(warm, &module),
+                  "open failed");
     return warm;
 }
 
 static void start(void *warm)
 {
-    check(!jitprof_warm_start(warm), "start");
+    bench_require(!jitprof_warm_start(warm), "start failed");
 }
 
 static void note(void *warm, uint64_t address, bool optimised)
@@ -27,13 +28,12 @@ static void note(void *warm, uint64_t address, bool optimised)
                                              .address = address,
                                              .mode = AARCH64,
                                              .tier = 1U + optimised};
-    if (jitprof_warm_note(warm, &function))
-        check(false, "note");
+    bench_require(!jitprof_warm_note(warm, &function), "note failed");
 }
 
 static void save(void *warm)
 {
-    check(!jitprof_warm_save(warm), "save");
+    bench_require(!jitprof_warm_save(warm), "save failed");
 }
 
 /* The last offer of a walk that is cut short stays open, as it would while it is translated. */
@@ -42,13 +42,13 @@ static size_t take(void *warm, size_t limit)
     struct jitprof_warm_offer offer = {.struct_size = sizeof offer};
     size_t count = 0;
     while (jitprof_warm_next(warm, &offer) == 0 && ++count < limit)
-        check(!jitprof_warm_done(warm, &offer, JITPROF_WARM_DECLINED), "done");
+        bench_require(!jitprof_warm_done(warm, &offer, JITPROF_WARM_DECLINED), "done failed");
     return count;
 }
 
 static void close_store(void *warm)
 {
-    check(!jitprof_warm_close(warm), "close");
+    bench_require(!jitprof_warm_close(warm), "close failed");
 }
 
 const struct method our_method = {open_store, start, note, save, take, close_store};

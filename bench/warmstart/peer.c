@@ -58,10 +58,11 @@ static void load(struct store *store, struct jp_span file)
     size_t size = jp_read_u64(&cursor);
     struct jp_buffer plain = {0};
     jp_must(jp_buffer_room(&plain, size + 256 * JP_KIB * (size > 256 * JP_KIB) + 1));
-    check(!jp_inflate(jp_span_after(file, 8), size, &plain), "inflate");
+    bench_require(!jp_inflate(jp_span_after(file, 8), size, &plain), "inflate failed");
     XXH128_hash_t hash = XXH3_128bits(plain.data + sizeof hash, size - sizeof hash);
     cursor = jp_cursor_of(jp_buffer_span(&plain));
-    check(jp_read_u64(&cursor) == hash.low64 && jp_read_u64(&cursor) == hash.high64, "hash");
+    bench_require(jp_read_u64(&cursor) == hash.low64 && jp_read_u64(&cursor) == hash.high64,
+                  "hash failed");
     size_t count = jp_read_u32(&cursor);
     JP_RESERVE(&store->functions, count);
     store->functions.count = count;
@@ -140,7 +141,8 @@ static void save(void *context)
     jp_put_fixed(&file, size, 8);
     jp_deflate((struct jp_span){store->plain.data, size}, &file);
     int fd = open(store->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    check(fd >= 0 && !file.failed && jp_write_all(fd, jp_buffer_span(&file)), "write");
+    bench_require(fd >= 0 && !file.failed && jp_write_all(fd, jp_buffer_span(&file)),
+                  "write failed");
     jp_close(&fd);
     jp_buffer_free(&file);
 }

@@ -3,7 +3,7 @@
  * Functions lie 16 to 528 bytes apart, and are first used in short runs of neighbours from random
  * places. One in eight is promoted. Ours has no code hashes here, since the peer has none; a hash
  * adds about 5 bytes on disk. Every time is the median of several rounds, and the two sides take
- * turns. Files are in the page cache, in a new folder under the current directory.
+ * turns. Files are in the page cache.
  *
  *   note    Two threads, each on a CPU of its own, note half of the functions each into an empty
  *           store. Wall time over the number of calls.
@@ -16,14 +16,12 @@
  *   memory  What malloc has handed out, after all are noted and after all are offered. */
 #include "method.h"
 
-#include "base/clock.h"
 #include "base/must.h"
 #include "base/table.h"
 
 #include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -37,14 +35,6 @@ static const char path[] = "profile";
 static uint64_t *addresses;
 static size_t function_count;
 static cpu_set_t allowed_cpus;
-
-void check(bool succeeded, const char *what)
-{
-    if (succeeded)
-        return;
-    fprintf(stderr, "bench_warmstart: %s failed\n", what);
-    exit(1);
-}
 
 static void make_workload(size_t count)
 {
@@ -116,7 +106,7 @@ static void pin_to_nth_cpu(int wanted)
     for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
         if (CPU_ISSET(cpu, &allowed_cpus) && wanted-- == 0)
             CPU_SET(cpu, &one);
-    check(sched_setaffinity(0, sizeof one, &one) == 0, "getting two CPUs");
+    bench_require(sched_setaffinity(0, sizeof one, &one) == 0, "getting two CPUs failed");
 }
 
 static void *run_side(void *argument)
@@ -140,7 +130,8 @@ static void run_race(struct race *race)
     struct runner runners[] = {{race, 0}, {race, 1}};
     race->arrived = 0;
     for (int side = 0; side < 2; side++)
-        check(!pthread_create(&threads[side], NULL, run_side, &runners[side]), "pthread_create");
+        bench_require(!pthread_create(&threads[side], NULL, run_side, &runners[side]),
+                      "pthread_create failed");
     for (int side = 0; side < 2; side++)
         pthread_join(threads[side], NULL);
 }
@@ -208,7 +199,7 @@ static void measure_loading(const struct method *method, size_t limit, double *f
     void *store = method->open(path);
     size_t taken = method->take(store, limit);
     uint64_t time = jp_now() - start;
-    check(taken == JP_MIN(limit, function_count), "taking");
+    bench_require(taken == JP_MIN(limit, function_count), "taking failed");
     if (limit == 1) {
         figures[FIRST] = (double)time / JP_MICROSECOND;
     } else {
@@ -222,7 +213,7 @@ static void measure_files(const struct method *method, bool is_last_round, doubl
 {
     struct race race = {.method = method, .store = open_full(method), .run = note_or_save};
     struct stat about;
-    check(stat(path, &about) == 0, "stat");
+    bench_require(stat(path, &about) == 0, "stat failed");
     figures[DISK] = per_function((uint64_t)about.st_size);
     measure_loading(method, 1, figures);
     if (is_last_round)
@@ -235,11 +226,6 @@ static void measure_files(const struct method *method, bool is_last_round, doubl
     method->close(race.store);
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return JP_ORDER(*(const double *)a, *(const double *)b);
-}
-
 static double median(double (*rounds)[FIGURES], size_t count, enum figure figure)
 {
     if (figure == OFFER || figure == OFFERED_MEMORY)
@@ -247,18 +233,22 @@ static double median(double (*rounds)[FIGURES], size_t count, enum figure figure
     double values[MOST_ROUNDS];
     for (size_t i = 0; i < count; i++)
         values[i] = rounds[i][figure];
-    qsort(values, count, sizeof *values, ascending);
-    return values[count / 2];
+    return bench_median(values, count);
 }
 
-static void compare(size_t count, size_t rounds, double pause_target)
+static void compare(size_t count, size_t rounds, const char *pause_target)
 {
     static double ours[MOST_ROUNDS][FIGURES], peer[MOST_ROUNDS][FIGURES];
-    static const char *const names[FIGURES] = {
-        "note, 2 threads (ns)",       "longest pause in a save (us)", "save (ms)",
-        "open to first offer (us)",   "offer, each of all (ns)",      "disk (bytes each)",
-        "memory, noted (bytes each)", "memory, offered (bytes each)"};
-    const double targets[FIGURES] = {[NOTE] = 2, [PAUSE] = pause_target, [FIRST] = 2};
+    const struct {
+        const char *what, *unit, *target;
+    } rows[FIGURES] = {{"note a function, 2 threads", "ns", "2x"},
+                       {"longest pause of a noting thread in a save", "us", pause_target},
+                       {"save", "ms", ""},
+                       {"open to first offer", "us", "2x"},
+                       {"offer every entry, each", "ns", ""},
+                       {"on disk, each", "B", ""},
+                       {"in memory once noted, each", "B", ""},
+                       {"in memory once offered, each", "B", ""}};
     make_workload(count);
     for (size_t round = 0; round < rounds; round++) {
         measure_noting(&our_method, ours[round]);
@@ -266,28 +256,21 @@ static void compare(size_t count, size_t rounds, double pause_target)
         measure_files(&our_method, round == rounds - 1, ours[round]);
         measure_files(&peer_method, round == rounds - 1, peer[round]);
     }
-    for (enum figure figure = 0; figure < FIGURES; figure++) {
-        double our = median(ours, rounds, figure), their = median(peer, rounds, figure);
-        printf("%-30s %8zu %10.1f %10.1f %7.2fx", names[figure], count, our, their, their / our);
-        if (targets[figure] > 0)
-            printf(" %5.0fx %s", targets[figure],
-                   their / our >= targets[figure] ? "met" : "MISSED");
-        putchar('\n');
-    }
+    char *heading = jp_format("%zu entries", count);
+    bench_heading(heading, "Ryujinx's way");
+    free(heading);
+    for (enum figure figure = 0; figure < FIGURES; figure++)
+        bench_row(rows[figure].what, median(ours, rounds, figure), median(peer, rounds, figure),
+                  rows[figure].unit, rows[figure].target);
 }
 
 int main(void)
 {
-    char folder[] = "bench-warmstart-XXXXXX";
-    check(sched_getaffinity(0, sizeof allowed_cpus, &allowed_cpus) == 0, "sched_getaffinity");
-    check(mkdtemp(folder) && chdir(folder) == 0, "making a folder");
-    printf("%-30s %8s %10s %10s %8s %6s\n", "what", "entries", "ours", "Ryujinx's", "ratio",
-           "target");
-    compare(1000, MOST_ROUNDS, 0);
-    compare(165000, 7, 0);
-    compare(1000000, 5, 20);
-    remove_files();
-    check(chdir("..") == 0 && rmdir(folder) == 0, "removing the folder");
+    bench_require(sched_getaffinity(0, sizeof allowed_cpus, &allowed_cpus) == 0, "no CPU mask");
+    bench_enter_scratch();
+    compare(1000, MOST_ROUNDS, "");
+    compare(165000, 7, "");
+    compare(1000000, 5, "20x");
     free(addresses);
     return 0;
 }
