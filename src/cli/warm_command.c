@@ -1,11 +1,13 @@
 #include "base/file.h"
 #include "base/must.h"
+#include "base/replacement.h"
 #include "cli/warm_from.h"
 #include "view/warm_list.h"
 #include "warmstart/commit.h"
 #include "warmstart/ryujinx.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 static const struct jp_option warm_options[] = {
     {"output", 'o', "FILE", "the file to write; all but show need it"},
@@ -193,18 +195,16 @@ static int import(struct job *job)
 }
 
 /* Only a whole Ryujinx profile of a known version is replaced. */
-static int check_export_target(struct job *job, const char *path)
+static int check_export_target(struct job *job)
 {
     struct stat about;
-    if (stat(path, &about) != 0 || (S_ISREG(about.st_mode) && about.st_size == 0))
+    if (stat(job->output, &about) != 0 || !S_ISREG(about.st_mode) || about.st_size == 0)
         return 0;
     struct jp_warm_profile old = {0};
     struct jp_error why;
-    int status = S_ISREG(about.st_mode)
-                     ? read_ryujinx(path, NULL, &old, &why)
-                     : jp_fail(&why, JITPROF_EIO, "%s is not a regular file", path);
+    int status = read_ryujinx(job->output, NULL, &old, &why);
     if (!status && !jp_ryujinx_is_known(old.ryujinx_version))
-        status = jp_fail(&why, JITPROF_ENEWER, "%s has the unknown version %" PRIu32, path,
+        status = jp_fail(&why, JITPROF_ENEWER, "%s has the unknown version %" PRIu32, job->output,
                          old.ryujinx_version);
     jp_warm_profile_free(&old);
     return status ? refuse_output(job, &why) : 0;
@@ -224,8 +224,25 @@ static void tell_bases(struct job *job)
     free(told);
 }
 
-static int write_ryujinx(struct job *job, const struct jp_warm_files *files)
+static int write_bytes(struct job *job, struct jp_span bytes)
 {
+    struct jp_replacement file;
+    int status = jp_replacement_open(&file, job->output, 0666, &job->error);
+    if (status)
+        return status;
+    if (jp_write_all(file.fd, bytes) && (!file.temporary || fsync(file.fd) == 0))
+        status = jp_replacement_commit(&file, &job->error);
+    else
+        status = jp_fail_errno(&job->error, "cannot write %s", job->output);
+    jp_replacement_close(&file);
+    return status;
+}
+
+static int export(struct job *job)
+{
+    int status = read_profiles(job);
+    if (status || (status = check_export_target(job)))
+        return status;
     const char *chosen = jp_option(job->arguments, "ryujinx");
     uint32_t version =
         chosen ? (uint32_t)strtoul(chosen, NULL, 10) : jp_ryujinx_best_version(&job->profile);
@@ -233,7 +250,7 @@ static int write_ryujinx(struct job *job, const struct jp_warm_files *files)
     struct jp_buffer bytes = {0};
     struct jp_ryujinx_losses losses = jp_ryujinx_encode(&job->profile, version, &bytes);
     jp_must(!bytes.failed);
-    int status = jp_warm_replace(files, jp_buffer_span(&bytes), &job->error);
+    status = write_bytes(job, jp_buffer_span(&bytes));
     jp_buffer_free(&bytes);
     if (status)
         return status;
@@ -246,20 +263,6 @@ static int write_ryujinx(struct job *job, const struct jp_warm_files *files)
     jp_say("entries in %s, of version %" PRIu32 ": %s", job->output, version,
            jp_grouped(job->profile.entries.count - losses.repeated - losses.crashed).text);
     return 0;
-}
-
-static int export(struct job *job)
-{
-    struct jp_warm_files files;
-    int status = jp_warm_files_init(&files, job->output, &job->error);
-    if (!status)
-        status = read_profiles(job);
-    if (!status)
-        status = check_export_target(job, files.main);
-    if (!status)
-        status = write_ryujinx(job, &files);
-    jp_warm_files_free(&files);
-    return status;
 }
 
 static const struct action {

@@ -172,12 +172,6 @@ static int replace(struct jp_warm_commit *commit, int old_status, struct jp_span
     return status ? status : sync_folder(commit->files->folder, error);
 }
 
-int jp_warm_replace(const struct jp_warm_files *files, struct jp_span bytes, struct jp_error *error)
-{
-    struct jp_warm_commit commit = {.files = files, .lock = -1};
-    return replace(&commit, JITPROF_ENOENT, bytes, error);
-}
-
 /* Whether the file is known to hold nothing that a save should have merged. */
 static bool is_accounted_for(const struct jp_error *why)
 {

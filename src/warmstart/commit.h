@@ -23,10 +23,6 @@ int jp_warm_commit(struct jp_warm_commit *commit, const struct jp_warm_load *old
 
 void jp_warm_commit_end(struct jp_warm_commit *commit);
 
-/* Replaces the main file with other bytes, as atomically, but with no checks and no backup. */
-int jp_warm_replace(const struct jp_warm_files *files, struct jp_span bytes,
-                    struct jp_error *error);
-
 /* Takes or releases (F_WRLCK, F_UNLCK) one byte of the lock file, without waiting. The lock belongs
  * to the descriptor, so it also parts two handles in one process, and it ends with its owner. */
 bool jp_warm_lock_byte(int fd, uint64_t offset, short type);

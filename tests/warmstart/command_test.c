@@ -136,8 +136,7 @@ TEST(only_a_whole_profile_is_ever_replaced)
            " -o game.info && mkfifo fifo && cksum cut notes same game.info > sums");
     const char *const commands[] = {"merge " PROFILE " -o cut",  "merge " PROFILE " -o notes",
                                     "merge " PROFILE " -o fifo", "import game.info -o game.info",
-                                    "export same -o same",       "export " PROFILE " -o notes",
-                                    "export " PROFILE " -o fifo"};
+                                    "export same -o same",       "export " PROFILE " -o notes"};
     for (size_t i = 0; i < JP_LENGTH(commands); i++)
         assert_refused(run("jitprof warm %s", commands[i]), 1, "it is left as it is");
     run_ok("cksum cut notes same game.info | cmp - sums && test -p fifo");
