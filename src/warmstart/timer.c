@@ -3,6 +3,9 @@
 #include "base/clock.h"
 #include "base/thread.h"
 
+#include <sched.h>
+#include <unistd.h>
+
 /* False once it is time to quit. */
 static bool wait_for_tick(struct jp_warm_timer *timer)
 {
@@ -15,9 +18,19 @@ static bool wait_for_tick(struct jp_warm_timer *timer)
     return go_on;
 }
 
+/* The creator may be a real-time thread with a CPU of its own, which a save must not take. */
+static void step_aside(void)
+{
+    cpu_set_t cpus;
+    if (sched_getaffinity(getpid(), sizeof cpus, &cpus) == 0)
+        sched_setaffinity(0, sizeof cpus, &cpus);
+    pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
+}
+
 static void *run(void *argument)
 {
     struct jp_warm_timer *timer = argument;
+    step_aside();
     pthread_setname_np(pthread_self(), "jitprof-warm");
     while (wait_for_tick(timer))
         timer->tick(timer->context);

@@ -3,6 +3,7 @@
 #include "support/command.h"
 #include "warmstart/host.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -183,5 +184,30 @@ TEST(the_background_thread_takes_no_signal_of_the_host)
     assert_ok(kill(getpid(), SIGUSR1));
     pause_for(20 * JP_MILLISECOND);
     assert_int_equal(sigwaitinfo(&wanted, NULL), SIGUSR1);
+    assert_ok(jitprof_warm_close(warm));
+}
+
+static void *note_on_one_cpu(void *warm)
+{
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET((size_t)sched_getcpu(), &one);
+    assert_ok(sched_setaffinity(0, sizeof one, &one));
+    note_range(warm, 0, 1);
+    return NULL;
+}
+
+TEST(the_background_thread_is_not_tied_to_the_cpu_of_a_noting_thread)
+{
+    struct jitprof_warm *warm = open_with((struct jitprof_warm_options){.save_interval_ms = 1});
+    pthread_t pinned;
+    assert_ok(pthread_create(&pinned, NULL, note_on_one_cpu, warm));
+    assert_ok(pthread_join(pinned, NULL));
+    wait_for_saves(warm, 1);
+    assert_contains(run_ok("(cd /proc/%d && grep -h Cpus_allowed: status $(grep -l jitprof-warm "
+                           "task/*/status)) | uniq -c",
+                           getpid())
+                        .out,
+                    " 2 Cpus");
     assert_ok(jitprof_warm_close(warm));
 }
