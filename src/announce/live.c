@@ -63,6 +63,7 @@ uint64_t jp_live_read(const struct jp_range *block, struct jp_code *code)
     return serial;
 }
 
+/* An `owner` of 0 stands for all. */
 static bool retire_if_owned(void *owner, const struct jp_range *range)
 {
     struct block *block = range->value;
@@ -74,27 +75,16 @@ static bool retire_if_owned(void *owner, const struct jp_range *range)
     return true;
 }
 
-/* An `owner` of 0 stands for all. */
-static void retire(uint64_t start, uint64_t end, uint32_t owner)
-{
-    for (const struct jp_range *range;
-         start < end && (range = jp_ranges_overlap(&jp_state.live, start, end));) {
-        start = range->end;
-        if (retire_if_owned(&owner, range))
-            jp_ranges_erase(&jp_state.live, range->start);
-    }
-}
-
 void jp_live_withdraw(uint64_t start, uint64_t size, uint32_t owner)
 {
     jp_outputs_tell(&(struct jp_event){.type = JP_EVENT_REMOVE, .remove = {start, size, owner}});
-    retire(start, start + size, owner);
+    jp_ranges_sweep(&jp_state.live, start, start + size, retire_if_owned, &owner);
     jp_outputs_flush(JP_ALL_OUTPUTS);
 }
 
 static bool place(struct block *block, uint64_t start, uint64_t size)
 {
-    retire(start, start + size, 0);
+    jp_ranges_sweep(&jp_state.live, start, start + size, retire_if_owned, &(uint32_t){0});
     if (block && jp_ranges_insert(&jp_state.live, (struct jp_range){start, start + size, block}))
         return true;
     free(block);
@@ -116,9 +106,7 @@ const struct jp_range *jp_live_move(const struct jp_range *block, uint64_t to)
 
 void jp_live_clear(void)
 {
-    for (const struct jp_range *block = jp_ranges_next(&jp_state.live, 0); block;
-         block = jp_ranges_next(&jp_state.live, block->end))
-        free(block->value);
+    jp_ranges_sweep(&jp_state.live, 0, UINT64_MAX, retire_if_owned, &(uint32_t){0});
     jp_ranges_free(&jp_state.live);
     jp_buffer_free(&scratch);
 }

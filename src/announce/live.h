@@ -20,7 +20,7 @@ void jp_live_withdraw(uint64_t start, uint64_t size, uint32_t owner);
  * when out of memory, which loses it. */
 const struct jp_range *jp_live_move(const struct jp_range *block, uint64_t to);
 
-/* Tells no output. */
+/* For when no output is on. */
 void jp_live_clear(void);
 
 #endif

@@ -132,6 +132,37 @@ void jp_ranges_erase(struct jp_ranges *ranges, uint64_t address)
         join_if_sparse(ranges, index - 1);
 }
 
+void jp_ranges_sweep(struct jp_ranges *ranges, uint64_t start, uint64_t end,
+                     bool (*erases)(void *context, const struct jp_range *range), void *context)
+{
+    size_t first = page_after(ranges, start), index = first, kept_pages = first;
+    for (; index < ranges->pages.count && ranges->pages.items[index].page->items[0].start < end;
+         index++) {
+        struct page *page = ranges->pages.items[index].page;
+        size_t slot = slot_after(page, start), kept = slot;
+        for (; slot < page->count && page->items[slot].start < end; slot++)
+            if (!erases(context, &page->items[slot]))
+                page->items[kept++] = page->items[slot];
+        if (kept < slot)
+            memmove(page->items + kept, page->items + slot,
+                    (page->count - slot) * sizeof *page->items);
+        ranges->count -= slot - kept;
+        page->count -= slot - kept;
+        if (page->count)
+            ranges->pages.items[kept_pages++] = (struct jp_ranges_entry){JP_LAST(page).end, page};
+        else
+            free(page);
+    }
+    if (index == first)
+        return;
+    if (kept_pages < index)
+        memmove(ranges->pages.items + kept_pages, ranges->pages.items + index,
+                (ranges->pages.count - index) * sizeof *ranges->pages.items);
+    ranges->pages.count -= index - kept_pages;
+    for (size_t at = kept_pages; at-- > (first ? first - 1 : 0);)
+        join_if_sparse(ranges, at);
+}
+
 bool jp_ranges_cover(struct jp_ranges *ranges, struct jp_range range)
 {
     if (range.start >= range.end)

@@ -39,6 +39,11 @@ bool jp_ranges_insert(struct jp_ranges *ranges, struct jp_range range);
 /* Removes the range that holds `address`, which must exist. */
 void jp_ranges_erase(struct jp_ranges *ranges, uint64_t address);
 
+/* Shows `erases` each range that overlaps [start, end), in ascending order, and removes those for
+ * which it returns true, in time that is linear in their number. It must not use the set. */
+void jp_ranges_sweep(struct jp_ranges *ranges, uint64_t start, uint64_t end,
+                     bool (*erases)(void *context, const struct jp_range *range), void *context);
+
 /* Inserts as mmap does: older ranges lose the part that is covered, and one may be split in two
  * that share a value. A NULL value only clears. False when out of memory. */
 bool jp_ranges_cover(struct jp_ranges *ranges, struct jp_range range);

@@ -1,0 +1,287 @@
+/* The time to announce a block of 128 bytes, named after its guest address, through the shared
+ * library, against stdio with a lock and a flush per block, which is what emulators do. The
+ * recording holds the code, so its baselines write a jitdump; it is the one that `jitprof record`
+ * follows, with no sampler beside it.
+ *
+ * Each thread fills a cache of 32,768 blocks three times, and removes them all between fills, which
+ * counts in our time. Files go to the build folder, on disk. A mean is wall time over all threads'
+ * blocks. The worst call comes from further runs that time each call. All methods take turns; each
+ * mean is the median of seven runs, and each worst call the least of three, which leaves out the
+ * machine's own pauses. Memory is what malloc has handed out, less the names. */
+#include "base/clock.h"
+
+#include "events/handover.h"
+#include "method.h"
+
+#include <dirent.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define BLOCKS ((size_t)32768)
+#define FILLS 3
+#define ROUNDS 7
+#define WORST_ROUNDS 3
+#define BATCH 256
+#define ROWS 16
+
+static char *caches;
+
+void check(bool succeeded, const char *what)
+{
+    if (!succeeded) {
+        fprintf(stderr, "bench_announce: %s\n", what);
+        exit(1);
+    }
+}
+
+static void add_one(const struct compiler *compiler, size_t block)
+{
+    jitprof_add_guest(compiler->jp, compiler->cache + block * BLOCK_SIZE, BLOCK_SIZE,
+                      guest_pc_of(block));
+}
+
+static void add_batch(const struct compiler *compiler, size_t first)
+{
+    static _Thread_local struct jitprof_block blocks[BATCH];
+    struct jitprof_block *block = blocks;
+    for (size_t i = first; i < first + BATCH; i++, block++) {
+        block->struct_size = sizeof *block;
+        block->start = compiler->cache + i * BLOCK_SIZE;
+        block->size = BLOCK_SIZE;
+        block->guest_pc = guest_pc_of(i);
+    }
+    jitprof_add_blocks(compiler->jp, blocks, BATCH);
+}
+
+static void add_with_table(const struct compiler *compiler, size_t number)
+{
+    struct jitprof_guest_row rows[ROWS];
+    for (uint32_t i = 0; i < ROWS; i++)
+        rows[i] = (struct jitprof_guest_row){8 * i, 4, guest_pc_of(number) + 4 * i};
+    struct jitprof_block block = {.struct_size = sizeof block,
+                                  .start = compiler->cache + number * BLOCK_SIZE,
+                                  .size = BLOCK_SIZE,
+                                  .guest_pc = guest_pc_of(number),
+                                  .guest_rows = rows,
+                                  .guest_row_count = ROWS};
+    jitprof_add_blocks(compiler->jp, &block, 1);
+}
+
+enum {
+    RECORDING,
+    TABLE,
+    MAP,
+    DUMP,
+    MAP_BATCH,
+    DUMP_BATCH,
+    FLUSHED_MAP,
+    FLUSHED_DUMP,
+    BUFFERED_DUMP,
+    BARE_MAP,
+    BARE_DUMP,
+    METHODS
+};
+
+#define OURS(how, count, output)                                 \
+    &(const struct method)                                       \
+    {                                                            \
+        .announce = (how), .batch = (count), .outputs = (output) \
+    }
+
+static const struct method *const methods[METHODS] = {
+    OURS(add_one, 1, JITPROF_RECORD),
+    OURS(add_with_table, 1, JITPROF_RECORD),
+    OURS(add_one, 1, JITPROF_PERFMAP),
+    OURS(add_one, 1, JITPROF_JITDUMP),
+    OURS(add_batch, BATCH, JITPROF_PERFMAP),
+    OURS(add_batch, BATCH, JITPROF_JITDUMP),
+    &flushed_map,
+    &flushed_dump,
+    &buffered_dump,
+    &bare_map,
+    &bare_dump,
+};
+
+static const struct comparison {
+    const char *title;
+    int ours, peer;
+    double target; /* the least ratio of the peer's time to ours */
+} comparisons[] = {
+    {"recording / flushed stdio", RECORDING, FLUSHED_DUMP, 10},
+    {"recording / buffered stdio", RECORDING, BUFFERED_DUMP, 3},
+    {"16 guest rows / plain block", TABLE, RECORDING, 0.5},
+    {"perf map / flushed stdio", MAP, FLUSHED_MAP, 1.1},
+    {"perf map / bare write", MAP, BARE_MAP, 1 / 1.15},
+    {"jitdump / flushed stdio", DUMP, FLUSHED_DUMP, 1.3},
+    {"jitdump / bare write", DUMP, BARE_DUMP, 1 / 1.15},
+    {"perf map x256 / flushed stdio", MAP_BATCH, FLUSHED_MAP, 10},
+    {"jitdump x256 / flushed stdio", DUMP_BATCH, FLUSHED_DUMP, 4},
+};
+
+static void complain(void *context, int status, const char *message)
+{
+    (void)context, (void)status;
+    check(false, message);
+}
+
+static struct jitprof *open_handle(uint32_t outputs)
+{
+    struct jitprof *jp;
+    struct jitprof_options options = {
+        .struct_size = sizeof options,
+        .prefix = "EE",
+        .outputs = outputs,
+        .flags = outputs == JITPROF_RECORD ? 0 : JITPROF_IGNORE_ENVIRONMENT,
+        .perfmap_directory = ".",
+        .log = complain,
+    };
+    check(jitprof_open(&jp, &options) == 0 && jitprof_outputs(jp) == outputs, "cannot open");
+    return jp;
+}
+
+static void remove_files(void)
+{
+    DIR *folder = opendir(".");
+    check(folder, "cannot list the files");
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        unlink(entry->d_name);
+    closedir(folder);
+}
+
+struct worker {
+    struct compiler compiler;
+    const struct method *method;
+    bool times_calls;
+    uint64_t worst;
+    pthread_t thread;
+};
+
+static void *work(void *argument)
+{
+    struct worker *worker = argument;
+    for (int fill = 0; fill < FILLS; fill++) {
+        if (fill > 0)
+            jitprof_remove(worker->compiler.jp, worker->compiler.cache, BLOCKS * BLOCK_SIZE);
+        for (size_t block = 0; block < BLOCKS; block += worker->method->batch) {
+            uint64_t start = worker->times_calls ? jp_now() : 0;
+            worker->method->announce(&worker->compiler, block);
+            uint64_t taken = worker->times_calls ? jp_now() - start : 0;
+            worker->worst = JP_MAX(worker->worst, taken);
+        }
+    }
+    return NULL;
+}
+
+/* Nanoseconds per block, or of the worst call. */
+static double run(const struct method *method, size_t threads, bool times_calls)
+{
+    struct worker workers[2];
+    if (method->open)
+        method->open();
+    for (size_t i = 0; i < threads; i++)
+        workers[i] =
+            (struct worker){.compiler = {method->open ? NULL : open_handle(method->outputs),
+                                         caches + i * BLOCKS * BLOCK_SIZE},
+                            .method = method,
+                            .times_calls = times_calls};
+    uint64_t start = jp_now(), worst = 0;
+    for (size_t i = 0; i < threads; i++)
+        check(pthread_create(&workers[i].thread, NULL, work, &workers[i]) == 0, "no thread");
+    for (size_t i = 0; i < threads; i++)
+        pthread_join(workers[i].thread, NULL);
+    if (method->close)
+        method->close();
+    double mean = (double)(jp_now() - start) / (double)(threads * BLOCKS * FILLS);
+    for (size_t i = 0; i < threads; i++) {
+        worst = JP_MAX(worst, workers[i].worst);
+        jitprof_close(workers[i].compiler.jp);
+    }
+    remove_files();
+    return times_calls ? (double)worst : mean;
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return JP_ORDER(*(const double *)a, *(const double *)b);
+}
+
+static void compare(size_t threads)
+{
+    double means[METHODS][ROUNDS], worst[METHODS][WORST_ROUNDS];
+    for (int round = 0; round < ROUNDS; round++)
+        for (int i = 0; i < METHODS; i++)
+            means[i][round] = run(methods[i], threads, false);
+    for (int i = 0; i < METHODS; i++) {
+        for (int round = 0; round < WORST_ROUNDS; round++)
+            worst[i][round] = run(methods[i], threads, true);
+        qsort(means[i], ROUNDS, sizeof(double), by_value);
+        qsort(worst[i], WORST_ROUNDS, sizeof(double), by_value);
+    }
+    printf("\n%zu thread%-23s %8s %8s %7s %7s %11s %11s\n", threads, threads > 1 ? "s" : "",
+           "ours ns", "peer ns", "ratio", "target", "our worst", "peer worst");
+    for (const struct comparison *row = comparisons; row < comparisons + JP_LENGTH(comparisons);
+         row++) {
+        double ours = means[row->ours][ROUNDS / 2], peer = means[row->peer][ROUNDS / 2];
+        printf("%-31s %8.1f %8.1f %6.2fx %6.2fx %8.0f us %8.0f us%s\n", row->title, ours, peer,
+               peer / ours, row->target, worst[row->ours][0] / 1000, worst[row->peer][0] / 1000,
+               peer / ours < row->target ? "  missed" : "");
+    }
+}
+
+static void measure_idle(void)
+{
+    const size_t calls = 100000000;
+    struct jitprof *jp = open_handle(0);
+    uint64_t start = jp_now();
+    for (size_t i = 0; i < calls; i++)
+        jitprof_add_guest(jp, caches, BLOCK_SIZE, i);
+    printf("no output: %.2f ns per call (target: under 2)\n",
+           (double)(jp_now() - start) / (double)calls);
+    jitprof_close(jp);
+}
+
+static size_t allocated(void)
+{
+    struct mallinfo2 use = mallinfo2();
+    return use.uordblks + use.hblkhd;
+}
+
+/* The blocks come in steps of `stride`, which is odd, around the cache. */
+static void measure_memory(const char *order, size_t stride)
+{
+    struct compiler compiler = {open_handle(JITPROF_STANDBY), caches};
+    size_t before = allocated();
+    for (size_t i = 0; i < BLOCKS; i++)
+        add_one(&compiler, i * stride % BLOCKS);
+    double each = (double)(allocated() - before) / BLOCKS - (double)strlen("EE_00100000");
+    uint64_t start = jp_now();
+    jitprof_remove(compiler.jp, caches, BLOCKS * BLOCK_SIZE);
+    printf("%s addresses: %.0f bytes per live block (target: at most 100), %.0f ns to remove\n",
+           order, each, (double)(jp_now() - start) / BLOCKS);
+    jitprof_close(compiler.jp);
+}
+
+int main(void)
+{
+    char folder[] = JP_BUILD_DIR "/announce-XXXXXX";
+    check(mkdtemp(folder) && chdir(folder) == 0, "cannot make a folder");
+    unsetenv("JITPROF");
+    setenv(JP_HANDOVER_VARIABLE, folder, 1);
+    size_t size = 2 * BLOCKS * BLOCK_SIZE;
+    caches = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    check(caches != MAP_FAILED, "out of memory");
+    memset(caches, 0x90, size);
+
+    measure_idle();
+    measure_memory("ascending", 1);
+    measure_memory("descending", BLOCKS - 1);
+    measure_memory("scattered", 20251);
+    compare(1);
+    compare(2);
+    return rmdir(folder);
+}
