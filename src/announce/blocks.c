@@ -8,8 +8,8 @@
 #define OUT_OF_LINE __attribute__((noinline))
 
 /* Block `index` of the caller's array, in this version's layout; NULL after a reported failure. */
-static const struct jitprof_block *block_at(const struct jitprof_block *blocks, size_t index,
-                                            struct jitprof_block *converted)
+JP_ALWAYS_INLINE const struct jitprof_block *block_at(const struct jitprof_block *blocks,
+                                                      size_t index, struct jitprof_block *converted)
 {
     size_t stride = blocks->struct_size;
     const struct jitprof_block *block = (const void *)((const char *)blocks + index * stride);
@@ -26,7 +26,7 @@ static const struct jitprof_block *block_at(const struct jitprof_block *blocks, 
     return NULL;
 }
 
-static void announce(const struct jitprof_block *block, struct jp_event *event)
+JP_ALWAYS_INLINE void announce(const struct jitprof_block *block, struct jp_event *event)
 {
     if (jp_report(jp_describe_block(jp_state.caller, block, &event->code)))
         return;
@@ -43,13 +43,13 @@ static void announce(const struct jitprof_block *block, struct jp_event *event)
 }
 
 /* The time is taken under the lock, so that it never runs backwards in a file. */
-static void stamp_code(struct jp_event *event)
+static inline void stamp_code(struct jp_event *event)
 {
     event->type = JP_EVENT_CODE;
     jp_stamp(event, jp_state.on & JP_WANT_TIMES ? jp_now() : 0);
 }
 
-static void add_all(const struct jitprof_block *blocks, size_t count)
+JP_ALWAYS_INLINE void add_all(const struct jitprof_block *blocks, size_t count)
 {
     struct jitprof_block converted;
     for (size_t i = 0; i < count; i++) {
@@ -88,7 +88,9 @@ OUT_OF_LINE static int add_one(struct jitprof *jp, const void *start, size_t siz
     block.name = name;
     block.flags = flags;
     *(flags & JITPROF_BLOCK_KEYED ? &block.key : &block.guest_pc) = number;
-    return jitprof_add_blocks(jp, &block, 1);
+    jp_enter(jp, JP_ALL_OUTPUTS);
+    add_all(&block, 1);
+    return jp_leave();
 }
 
 OUT_OF_LINE static int refuse_nameless(struct jitprof *jp, const void *start)

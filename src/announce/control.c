@@ -10,11 +10,11 @@
 /* The sampler starts and stops without the main lock, so this one orders whole changes of outputs.
  * It is taken first. */
 static struct {
-    pthread_mutex_t lock;
+    struct jp_lock lock;
     int cancel, saved_errno;
     const struct jp_sampling *sampling;
     bool sampling_runs;
-} control = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} control;
 
 /* So that a host allocates nothing for us while nothing listens. */
 static struct jitprof spare_handles[16];
@@ -23,7 +23,7 @@ static void begin_change(void)
 {
     int saved_errno = errno;
     jp_state_init();
-    pthread_mutex_lock(&control.lock);
+    jp_lock(&control.lock);
     control.saved_errno = saved_errno;
     control.cancel = jp_forbid_cancel();
 }
@@ -32,7 +32,7 @@ static int end_change(int status)
 {
     int cancel = control.cancel;
     errno = control.saved_errno;
-    pthread_mutex_unlock(&control.lock);
+    jp_unlock(&control.lock);
     jp_restore_cancel(cancel);
     return status;
 }
@@ -231,7 +231,7 @@ int jitprof_output_path(struct jitprof *jp, uint32_t output, char *path, size_t 
 
 void jp_control_after_fork(void)
 {
-    pthread_mutex_init(&control.lock, NULL);
+    control.lock = (struct jp_lock){0};
     control.sampling_runs = false;
 }
 
@@ -241,24 +241,18 @@ void jp_control_resume_sampling(void)
     end_change(start_sampling());
 }
 
-/* A crash handler may call exit() on a thread that holds a lock. */
-static bool lock_soon(pthread_mutex_t *lock)
-{
-    struct timespec deadline = jp_timespec(jp_clock(CLOCK_REALTIME) + JP_SECOND);
-    return pthread_mutex_timedlock(lock, &deadline) == 0;
-}
-
-/* At exit, and when the library is unloaded. Other threads may go on calling. */
+/* At exit, and when the library is unloaded. Other threads may go on calling, and a crash
+ * handler may call exit() on a thread that holds a lock. */
 __attribute__((destructor)) static void finish(void)
 {
-    if (!lock_soon(&control.lock))
+    if (!jp_lock_wait(&control.lock, JP_SECOND))
         return;
-    if (lock_soon(&jp_state.lock)) {
-        pthread_mutex_unlock(&jp_state.lock);
+    if (jp_lock_wait(&jp_state.lock, JP_SECOND)) {
+        jp_unlock(&jp_state.lock);
         stop_sampling();
         jp_enter(NULL, 0);
         jp_outputs_finish();
         jp_leave();
     }
-    pthread_mutex_unlock(&control.lock);
+    jp_unlock(&control.lock);
 }

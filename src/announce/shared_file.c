@@ -67,7 +67,7 @@ int jp_shared_file_open(struct jp_shared_file *file, const struct jp_shared_form
 }
 
 /* Unlike write(), it is no point of cancellation. */
-static long append(const struct jp_shared_file *file)
+JP_ALWAYS_INLINE long append(const struct jp_shared_file *file)
 {
     long written;
     do

@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-struct jp_state jp_state = {.lock = PTHREAD_MUTEX_INITIALIZER};
+struct jp_state jp_state;
 
 /* In this model the variable needs no allocation, and no call into the dynamic loader. */
 static _Thread_local uint32_t known_tid __attribute__((tls_model("initial-exec")));
@@ -20,17 +20,11 @@ static uint32_t own_tid(void)
     return known_tid;
 }
 
-void jp_stamp(struct jp_event *event, uint64_t time)
-{
-    event->pid = jp_state.pid;
-    event->tid = own_tid();
-    event->time = time;
-}
-
 void jp_enter(struct jitprof *caller, uint32_t needed)
 {
     int saved_errno = errno;
-    pthread_mutex_lock(&jp_state.lock);
+    jp_lock(&jp_state.lock);
+    jp_state.tid = own_tid();
     jp_state.caller = caller;
     jp_state.saved_errno = saved_errno;
     jp_state.status = 0;
@@ -45,17 +39,15 @@ int jp_leave(void)
     int saved_errno = jp_state.saved_errno, status = jp_state.status;
     bool sampling_due = jp_state.sampling_due;
     jp_state.sampling_due = false;
-    pthread_mutex_unlock(&jp_state.lock);
+    jp_unlock(&jp_state.lock);
     if (JP_UNLIKELY(sampling_due))
         jp_control_resume_sampling();
     errno = saved_errno;
     return status;
 }
 
-int jp_report(int status)
+void jp_report_failure(int status)
 {
-    if (status == 0)
-        return 0;
     if (jp_state.status == 0)
         jp_state.status = status;
     /* Outputs are shared, so another handle's callback is better than none. */
@@ -68,7 +60,6 @@ int jp_report(int status)
         told->log(told->log_context, status, jp_state.error.message);
         jp_restore_cancel(cancel);
     }
-    return status;
 }
 
 static void before_fork(void)
@@ -83,11 +74,11 @@ static void in_parent(void)
 
 static void in_child(void)
 {
-    uint32_t parent_tid = known_tid;
+    jp_state.lock.overdue = 0;
     known_tid = 0;
     jp_state.pid = (uint32_t)getpid();
     jp_neighbours_note_birth();
-    jp_facts_keep_thread(parent_tid, own_tid());
+    jp_facts_keep_thread(jp_state.tid, own_tid());
     jp_control_after_fork();
     jp_outputs_after_fork();
     jp_leave();

@@ -4,6 +4,7 @@
 #define JP_ANNOUNCE_STATE_H
 
 #include "announce/facts.h"
+#include "announce/lock.h"
 #include "base/error.h"
 #include "base/ranges.h"
 
@@ -24,9 +25,10 @@ struct jitprof {
 };
 
 struct jp_state {
-    pthread_mutex_t lock;
+    struct jp_lock lock;
     /* The call in progress. */
     struct jitprof *caller; /* may be NULL */
+    uint32_t tid;
     int saved_errno, status;
     struct jp_error error;
 
@@ -54,13 +56,25 @@ void jp_enter(struct jitprof *caller, uint32_t needed);
 /* Releases the lock, restores errno, and returns the first status that the call reported. */
 int jp_leave(void);
 
+void jp_report_failure(int status);
+
 /* Unless `status` is 0, logs jp_state.error and makes the call fail. Returns `status`. */
-int jp_report(int status);
+static inline int jp_report(int status)
+{
+    if (JP_UNLIKELY(status))
+        jp_report_failure(status);
+    return status;
+}
 
 #define jp_refuse(...) jp_report(jp_fail(&jp_state.error, JITPROF_EINVAL, __VA_ARGS__))
 
 /* Stamps an event with the calling thread and `time`. */
-void jp_stamp(struct jp_event *event, uint64_t time);
+static inline void jp_stamp(struct jp_event *event, uint64_t time)
+{
+    event->pid = jp_state.pid;
+    event->tid = jp_state.tid;
+    event->time = time;
+}
 
 /* A thread that was cancelled within a system call would leave the lock taken. */
 static inline int jp_forbid_cancel(void)

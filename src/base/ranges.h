@@ -14,6 +14,7 @@ struct jp_range {
 struct jp_ranges {
     JP_ARRAY(struct jp_ranges_entry) pages;
     size_t count;
+    size_t recent; /* the page that was last added to; only a hint */
 };
 
 /* The lowest range that ends above `address`, or NULL. Passing a range's end gives the next one. */
@@ -35,6 +36,10 @@ static inline struct jp_range *jp_ranges_find(const struct jp_ranges *ranges, ui
 
 /* The range must not be empty, nor overlap another. False when out of memory. */
 bool jp_ranges_insert(struct jp_ranges *ranges, struct jp_range range);
+
+/* The quick way to add a range that lies above its page's others, with room left there and nothing
+ * in the way. If it does not, the result is false and nothing has changed. */
+bool jp_ranges_append(struct jp_ranges *ranges, struct jp_range range);
 
 /* Removes the range that holds `address`, which must exist. */
 void jp_ranges_erase(struct jp_ranges *ranges, uint64_t address);
