@@ -1,35 +1,23 @@
 #include "announce/descriptor.h"
 
 #include "announce/state.h"
-#include "base/file.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
-bool jp_descriptor_open(struct jp_descriptor *file, const char *path, int flags,
+bool jp_descriptor_open(struct jp_guarded_fd *file, const char *path, int flags,
                         struct stat *status)
 {
-    int fd = jp_fd_raise(jp_open_regular(AT_FDCWD, path, flags | O_NOFOLLOW, status));
-    if (fd >= 0)
-        *file = (struct jp_descriptor){true, fd, status->st_dev, status->st_ino};
-    return fd >= 0;
+    *file = jp_guard_fd(jp_fd_raise(jp_open_regular(AT_FDCWD, path, flags | O_NOFOLLOW, status)));
+    return file->fd >= 0;
 }
 
-bool jp_descriptor_check(const struct jp_descriptor *file)
+bool jp_descriptor_check(const struct jp_guarded_fd *file)
 {
-    struct stat status;
-    if (file->open && fstat(file->fd, &status) == 0 && jp_descriptor_is(file, &status))
+    if (jp_guarded_fd_is_ours(file))
         return true;
     errno = EBADF;
     return false;
-}
-
-void jp_descriptor_close(struct jp_descriptor *file)
-{
-    if (jp_descriptor_check(file))
-        close(file->fd);
-    file->open = false;
 }
 
 uint64_t jp_file_size_limit(void)

@@ -37,7 +37,7 @@ void jp_neighbours_unlock(DIR *descriptors)
     closedir(descriptors);
 }
 
-bool jp_neighbours_hold(DIR *descriptors, const struct jp_descriptor *file)
+bool jp_neighbours_hold(DIR *descriptors, const struct jp_guarded_fd *file)
 {
     if (!descriptors)
         return false;
@@ -48,7 +48,8 @@ bool jp_neighbours_hold(DIR *descriptors, const struct jp_descriptor *file)
         uint64_t fd;
         if (jp_take_decimal(&name, &fd) && (int)fd != file->fd &&
             fstatat(dirfd(descriptors), entry->d_name, &status, 0) == 0 &&
-            jp_descriptor_is(file, &status) && (fcntl((int)fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
+            status.st_ino == file->inode && status.st_dev == file->device &&
+            (fcntl((int)fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
             return true;
     }
     return false;
@@ -83,5 +84,5 @@ bool jp_neighbours_wrote(const struct stat *file, uint64_t address)
 {
     /* Between the start of the process and ours there may have been an exec, or just a dlopen. */
     uint64_t changed = jp_nanoseconds(file->st_mtim);
-    return changed > birth || (changed >= process_start() && (!address || is_mapped(address)));
+    return changed >= birth || (changed >= process_start() && (!address || is_mapped(address)));
 }

@@ -13,7 +13,7 @@ DIR *jp_neighbours_lock(void);
 void jp_neighbours_unlock(DIR *descriptors);
 
 /* Whether the process has the file open for writing through another descriptor. */
-bool jp_neighbours_hold(DIR *descriptors, const struct jp_descriptor *file);
+bool jp_neighbours_hold(DIR *descriptors, const struct jp_guarded_fd *file);
 
 /* Whether this program wrote a file that nobody has open. `address` is of code that it names. */
 bool jp_neighbours_wrote(const struct stat *file, uint64_t address);

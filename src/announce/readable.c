@@ -3,6 +3,7 @@
 #include "base/clock.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -43,9 +44,11 @@ bool jp_readable(const void *start, size_t size, uint64_t now)
     if (!trail)
         trail = &trails[oldest++ % JP_LENGTH(trails)];
     for (; known != (last | PAGE_MASK); known += PAGE_MASK + 1) {
-        trail->probed_at = probe(known + 1) ? now : 0;
-        if (!trail->probed_at)
+        if (!probe(known + 1)) {
+            memset(trails, 0, sizeof trails);
             return false;
+        }
+        trail->probed_at = now;
     }
     trail->last_byte = last;
     return true;

@@ -91,7 +91,7 @@ static void disown(struct jp_output *output)
     if (recording->header)
         munmap(recording->header, sizeof *recording->header);
     recording->header = NULL;
-    jp_descriptor_close(&recording->file);
+    jp_guarded_fd_close(&recording->file);
     jp_encoder_free(&recording->encoder);
 }
 

@@ -12,7 +12,7 @@ struct jp_recording {
     const char *chosen_path; /* for the next start; NULL gives a new file of the default name */
     struct jp_error failure; /* why it last turned itself off */
     char path[PATH_MAX];
-    struct jp_descriptor file;
+    struct jp_guarded_fd file;
     struct jp_encoder encoder;
     struct jp_recording_header *header; /* mapped by itself */
     uint64_t end;                       /* of the records */

@@ -45,7 +45,7 @@ static int claim(struct jp_shared_file *file, const struct jp_shared_format *for
             file->size = (uint64_t)status.st_size;
             if (is_reusable(file, &status, format, descriptors))
                 return 0;
-            jp_descriptor_close(&file->descriptor);
+            jp_guarded_fd_close(&file->descriptor);
         }
         if (unlink(file->path) != 0 && errno != ENOENT)
             break;
@@ -140,17 +140,17 @@ int jp_shared_file_flush(struct jp_shared_file *file, uint64_t now)
 
 void jp_shared_file_close(struct jp_shared_file *file)
 {
-    jp_descriptor_close(&file->descriptor);
+    jp_guarded_fd_close(&file->descriptor);
     jp_buffer_free(&file->pending);
 }
 
 void jp_shared_file_conclude(struct jp_shared_file *file, struct jp_span bytes)
 {
     DIR *descriptors = jp_neighbours_lock();
-    struct jp_descriptor before = file->descriptor;
+    ino_t inode = file->descriptor.inode;
     struct stat status;
     if (descriptors && jp_descriptor_open(&file->descriptor, file->path, APPEND, &status) &&
-        jp_descriptor_is(&before, &status) && !jp_neighbours_hold(descriptors, &file->descriptor)) {
+        status.st_ino == inode && !jp_neighbours_hold(descriptors, &file->descriptor)) {
         jp_put_span(&file->pending, bytes);
         jp_shared_file_flush(file, UINT64_MAX);
     }

@@ -10,7 +10,7 @@
 
 struct jp_shared_file {
     char path[PATH_MAX];
-    struct jp_descriptor descriptor;
+    struct jp_guarded_fd descriptor;
     struct jp_buffer pending; /* whole records */
     uint64_t size;            /* if nobody else has appended */
     uint64_t checked_at;

@@ -29,7 +29,8 @@ int jp_tap_close(struct jp_error *error);
 
 /* What JITPROF_RECORD does beyond opening the recording. `start` follows that, and `stop` precedes
  * its end, also at exit. They alternate, run without the library's lock, and may use the tap.
- * Neither is called under `jitprof record`, which samples from outside, nor for a forked child. */
+ * Neither is called under `jitprof record`, which samples from outside. In a forked child, `start`
+ * comes again once the child opens a recording of its own. */
 struct jp_sampling {
     int (*start)(struct jp_error *error);
     void (*stop)(void);

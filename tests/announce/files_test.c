@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
+#include <time.h>
 
 #define SHARED_OUTPUTS (JITPROF_PERFMAP | JITPROF_JITDUMP)
 

@@ -2,6 +2,7 @@
 
 #include "base/machine.h"
 #include "base/must.h"
+#include "base/table.h"
 #include "events/frames.h"
 #include "events/handover.h"
 #include "events/reader.h"
