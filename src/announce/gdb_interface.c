@@ -8,49 +8,44 @@ enum action {
     UNREGISTER
 };
 
-struct descriptor {
-    uint32_t version, action;
-    struct jp_gdb_entry *relevant, *first;
-};
+/* Where the program has a global pair, GDB takes that and no other from the same file, so we share
+ * its list. The shared library brings one along, since a private pair does not survive `strip`. */
+extern struct jp_gdb_descriptor __jit_debug_descriptor __attribute__((weak));
+extern void __jit_debug_register_code(void) __attribute__((weak));
 
-/* Weak and exported, so that they give way to another JIT's, whose list we then share: GDB would
- * not see a second, private pair in the same file. */
-#define GDB_SYMBOL __attribute__((weak, used, visibility("default")))
-
-GDB_SYMBOL struct descriptor __jit_debug_descriptor = {.version = 1};
-
-GDB_SYMBOL void __jit_debug_register_code(void);
-
-__attribute__((noinline)) void __jit_debug_register_code(void)
+static struct jp_gdb_hooks choose_hooks(void)
 {
-    __asm__ __volatile__("" ::: "memory");
+    struct jp_gdb_hooks global = {&__jit_debug_descriptor, __jit_debug_register_code};
+    return global.descriptor && global.notify ? global : jp_gdb_private_hooks;
 }
 
-static void notify(enum action action, struct jp_gdb_entry *entry)
+static void notify(struct jp_gdb_hooks hooks, enum action action, struct jp_gdb_entry *entry)
 {
-    __jit_debug_descriptor.relevant = entry;
-    __jit_debug_descriptor.action = action;
-    __jit_debug_register_code();
-    __jit_debug_descriptor.action = NO_ACTION;
+    hooks.descriptor->relevant = entry;
+    hooks.descriptor->action = action;
+    hooks.notify();
+    hooks.descriptor->action = NO_ACTION;
 }
 
 void jp_gdb_register(struct jp_gdb_entry *entry)
 {
+    struct jp_gdb_hooks hooks = choose_hooks();
     entry->previous = NULL;
-    entry->next = __jit_debug_descriptor.first;
+    entry->next = hooks.descriptor->first;
     if (entry->next)
         entry->next->previous = entry;
-    __jit_debug_descriptor.first = entry;
-    notify(REGISTER, entry);
+    hooks.descriptor->first = entry;
+    notify(hooks, REGISTER, entry);
 }
 
 void jp_gdb_unregister(struct jp_gdb_entry *entry)
 {
+    struct jp_gdb_hooks hooks = choose_hooks();
     if (entry->next)
         entry->next->previous = entry->previous;
     if (entry->previous)
         entry->previous->next = entry->next;
     else
-        __jit_debug_descriptor.first = entry->next;
-    notify(UNREGISTER, entry);
+        hooks.descriptor->first = entry->next;
+    notify(hooks, UNREGISTER, entry);
 }

@@ -5,10 +5,11 @@ set(headers common.h disabled.h frames.h jitprof.h sampler.h)
 # Since glibc 2.34 both are part of libc, and add no dependency.
 set(system_libraries -pthread -ldl)
 
-jitprof_internal(jp_library USES jp_announce jp_sample EXCEPT vtune_collector.c)
+jitprof_internal(jp_library USES jp_announce jp_sample EXCEPT gdb_exported.c vtune_collector.c)
 jitprof_library(jitprof ALIAS jitprof HEADERS ${headers}
                 PARTS jp_base jp_events jp_announce jp_sample jp_library LINKS ${system_libraries}
                 DESCRIPTION "Announces generated code to profilers and debuggers, and samples it")
+target_sources(jitprof_shared PRIVATE gdb_exported.c)
 
 if(JITPROF_TOOL)
   set(exports "${CMAKE_CURRENT_SOURCE_DIR}/vtune_collector.map")

@@ -63,5 +63,6 @@ TEST(another_jit_may_be_opened_later)
                                          "__attribute__((constructor)) static void load(void)\n"
                                          "{ dlopen(\"./libother.so\", RTLD_NOW); }\n"));
     assert_both_are_named("load.c " STATIC);
+    assert_both_are_named("-Wl,--no-as-needed ./libother.so " STATIC);
     assert_both_are_named("load.c -ldl " SHARED);
 }
