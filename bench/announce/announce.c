@@ -4,11 +4,10 @@
  * follows, with no sampler beside it.
  *
  * Each thread fills a cache of 32,768 blocks three times, and removes them all between fills, which
- * counts in our time. Files go to the build folder, on disk. A mean is wall time over all threads'
+ * counts in our time. Files are on disk. A mean is wall time over all threads'
  * blocks. The worst call comes from further runs that time each call. All methods take turns; each
  * mean is the median of seven runs, and each worst call the least of three, which leaves out the
  * machine's own pauses. Memory is what malloc has handed out, less the names. */
-#include "base/clock.h"
 
 #include "events/handover.h"
 #include "method.h"
@@ -30,14 +29,6 @@
 #define ROWS 16
 
 static char *caches;
-
-void check(bool succeeded, const char *what)
-{
-    if (!succeeded) {
-        fprintf(stderr, "bench_announce: %s\n", what);
-        exit(1);
-    }
-}
 
 static void add_one(const struct compiler *compiler, size_t block)
 {
@@ -110,23 +101,23 @@ static const struct method *const methods[METHODS] = {
 static const struct comparison {
     const char *title;
     int ours, peer;
-    double target; /* the least ratio of the peer's time to ours */
+    const char *target;
 } comparisons[] = {
-    {"recording / flushed stdio", RECORDING, FLUSHED_DUMP, 10},
-    {"recording / buffered stdio", RECORDING, BUFFERED_DUMP, 3},
-    {"16 guest rows / plain block", TABLE, RECORDING, 0.5},
-    {"perf map / flushed stdio", MAP, FLUSHED_MAP, 1.1},
-    {"perf map / bare write", MAP, BARE_MAP, 1 / 1.15},
-    {"jitdump / flushed stdio", DUMP, FLUSHED_DUMP, 1.3},
-    {"jitdump / bare write", DUMP, BARE_DUMP, 1 / 1.15},
-    {"perf map x256 / flushed stdio", MAP_BATCH, FLUSHED_MAP, 10},
-    {"jitdump x256 / flushed stdio", DUMP_BATCH, FLUSHED_DUMP, 4},
+    {"recording / flushed stdio", RECORDING, FLUSHED_DUMP, "10x"},
+    {"recording / buffered stdio", RECORDING, BUFFERED_DUMP, "3x"},
+    {"16 guest rows / plain block", TABLE, RECORDING, "0.5x"},
+    {"perf map / flushed stdio", MAP, FLUSHED_MAP, "1.1x"},
+    {"perf map / bare write", MAP, BARE_MAP, "0.87x"},
+    {"jitdump / flushed stdio", DUMP, FLUSHED_DUMP, "1.3x"},
+    {"jitdump / bare write", DUMP, BARE_DUMP, "0.87x"},
+    {"perf map x256 / flushed stdio", MAP_BATCH, FLUSHED_MAP, "10x"},
+    {"jitdump x256 / flushed stdio", DUMP_BATCH, FLUSHED_DUMP, "4x"},
 };
 
 static void complain(void *context, int status, const char *message)
 {
     (void)context, (void)status;
-    check(false, message);
+    bench_fail("%s", message);
 }
 
 static struct jitprof *open_handle(uint32_t outputs)
@@ -140,14 +131,15 @@ static struct jitprof *open_handle(uint32_t outputs)
         .perfmap_directory = ".",
         .log = complain,
     };
-    check(jitprof_open(&jp, &options) == 0 && jitprof_outputs(jp) == outputs, "cannot open");
+    bench_require(jitprof_open(&jp, &options) == 0 && jitprof_outputs(jp) == outputs,
+                  "cannot open");
     return jp;
 }
 
 static void remove_files(void)
 {
     DIR *folder = opendir(".");
-    check(folder, "cannot list the files");
+    bench_require(folder, "cannot list the files");
     for (const struct dirent *entry; (entry = readdir(folder));)
         unlink(entry->d_name);
     closedir(folder);
@@ -191,7 +183,8 @@ static double run(const struct method *method, size_t threads, bool times_calls)
                             .times_calls = times_calls};
     uint64_t start = jp_now(), worst = 0;
     for (size_t i = 0; i < threads; i++)
-        check(pthread_create(&workers[i].thread, NULL, work, &workers[i]) == 0, "no thread");
+        bench_require(pthread_create(&workers[i].thread, NULL, work, &workers[i]) == 0,
+                      "no thread");
     for (size_t i = 0; i < threads; i++)
         pthread_join(workers[i].thread, NULL);
     if (method->close)
@@ -205,32 +198,38 @@ static double run(const struct method *method, size_t threads, bool times_calls)
     return times_calls ? (double)worst : mean;
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return JP_ORDER(*(const double *)a, *(const double *)b);
-}
-
 static void compare(size_t threads)
 {
-    double means[METHODS][ROUNDS], worst[METHODS][WORST_ROUNDS];
+    double means[METHODS][ROUNDS];
     for (int round = 0; round < ROUNDS; round++)
         for (int i = 0; i < METHODS; i++)
             means[i][round] = run(methods[i], threads, false);
-    for (int i = 0; i < METHODS; i++) {
-        for (int round = 0; round < WORST_ROUNDS; round++)
-            worst[i][round] = run(methods[i], threads, true);
-        qsort(means[i], ROUNDS, sizeof(double), by_value);
-        qsort(worst[i], WORST_ROUNDS, sizeof(double), by_value);
-    }
-    printf("\n%zu thread%-23s %8s %8s %7s %7s %11s %11s\n", threads, threads > 1 ? "s" : "",
-           "ours ns", "peer ns", "ratio", "target", "our worst", "peer worst");
+    bench_heading(threads == 1 ? "per block, 1 thread" : "per block, 2 threads", "peer");
     for (const struct comparison *row = comparisons; row < comparisons + JP_LENGTH(comparisons);
-         row++) {
-        double ours = means[row->ours][ROUNDS / 2], peer = means[row->peer][ROUNDS / 2];
-        printf("%-31s %8.1f %8.1f %6.2fx %6.2fx %8.0f us %8.0f us%s\n", row->title, ours, peer,
-               peer / ours, row->target, worst[row->ours][0] / 1000, worst[row->peer][0] / 1000,
-               peer / ours < row->target ? "  missed" : "");
+         row++)
+        bench_row(row->title, bench_median(means[row->ours], ROUNDS),
+                  bench_median(means[row->peer], ROUNDS), "ns", row->target);
+}
+
+static double worst_call(int method, size_t threads)
+{
+    double least = run(methods[method], threads, true);
+    for (int round = 1; round < WORST_ROUNDS; round++) {
+        double worst = run(methods[method], threads, true);
+        least = JP_MIN(least, worst);
     }
+    return least / 1000;
+}
+
+static void compare_worst_calls(size_t threads)
+{
+    double dump = worst_call(FLUSHED_DUMP, threads);
+    bench_heading(threads == 1 ? "worst call, 1 thread" : "worst call, 2 threads", "flushed");
+    bench_row("recording", worst_call(RECORDING, threads), dump, "us", "");
+    bench_row("perf map", worst_call(MAP, threads), worst_call(FLUSHED_MAP, threads), "us", "");
+    bench_row("jitdump", worst_call(DUMP, threads), dump, "us", "");
+    bench_row("perf map, 256 blocks", worst_call(MAP_BATCH, threads), 0, "us", "");
+    bench_row("jitdump, 256 blocks", worst_call(DUMP_BATCH, threads), 0, "us", "");
 }
 
 static void measure_idle(void)
@@ -240,8 +239,8 @@ static void measure_idle(void)
     uint64_t start = jp_now();
     for (size_t i = 0; i < calls; i++)
         jitprof_add_guest(jp, caches, BLOCK_SIZE, i);
-    printf("no output: %.2f ns per call (target: under 2)\n",
-           (double)(jp_now() - start) / (double)calls);
+    bench_row("a call with no output", (double)(jp_now() - start) / (double)calls, 0, "ns",
+              "under 2");
     jitprof_close(jp);
 }
 
@@ -252,36 +251,35 @@ static size_t allocated(void)
 }
 
 /* The blocks come in steps of `stride`, which is odd, around the cache. */
-static void measure_memory(const char *order, size_t stride)
+static void measure_memory(const char *title, size_t stride)
 {
     struct compiler compiler = {open_handle(JITPROF_STANDBY), caches};
     size_t before = allocated();
     for (size_t i = 0; i < BLOCKS; i++)
         add_one(&compiler, i * stride % BLOCKS);
     double each = (double)(allocated() - before) / BLOCKS - (double)strlen("EE_00100000");
-    uint64_t start = jp_now();
-    jitprof_remove(compiler.jp, caches, BLOCKS * BLOCK_SIZE);
-    printf("%s addresses: %.0f bytes per live block (target: at most 100), %.0f ns to remove\n",
-           order, each, (double)(jp_now() - start) / BLOCKS);
+    bench_row(title, each, 0, "B", "at most 100");
     jitprof_close(compiler.jp);
 }
 
 int main(void)
 {
-    char folder[] = JP_BUILD_DIR "/announce-XXXXXX";
-    check(mkdtemp(folder) && chdir(folder) == 0, "cannot make a folder");
+    bench_enter_scratch();
     unsetenv("JITPROF");
-    setenv(JP_HANDOVER_VARIABLE, folder, 1);
+    setenv(JP_HANDOVER_VARIABLE, ".", 1);
     size_t size = 2 * BLOCKS * BLOCK_SIZE;
     caches = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    check(caches != MAP_FAILED, "out of memory");
+    bench_require(caches != MAP_FAILED, "out of memory");
     memset(caches, 0x90, size);
 
+    bench_heading("at rest", "");
     measure_idle();
-    measure_memory("ascending", 1);
-    measure_memory("descending", BLOCKS - 1);
-    measure_memory("scattered", 20251);
-    compare(1);
-    compare(2);
-    return rmdir(folder);
+    measure_memory("a live block, ascending addresses", 1);
+    measure_memory("a live block, descending addresses", BLOCKS - 1);
+    measure_memory("a live block, scattered addresses", 20251);
+    for (size_t threads = 1; threads <= 2; threads++) {
+        compare(threads);
+        compare_worst_calls(threads);
+    }
+    return 0;
 }

@@ -1,5 +1,4 @@
 /* What emulators and runtimes do by themselves, and the least that any appender can do. */
-#include "base/clock.h"
 #include "events/jitdump.h"
 #include "method.h"
 
@@ -15,7 +14,7 @@ static int fd;
 static void open_stream(void)
 {
     file = fopen("baseline", "wb");
-    check(file, "cannot create a file");
+    bench_require(file, "cannot create a file");
 }
 
 static void open_large_stream(void)
@@ -27,7 +26,7 @@ static void open_large_stream(void)
 
 static void close_stream(void)
 {
-    check(fclose(file) == 0, "cannot write a file");
+    bench_require(fclose(file) == 0, "cannot write a file");
 }
 
 static void flush_line(const struct compiler *compiler, size_t block)
@@ -83,7 +82,7 @@ static void close_bare(void)
 static void write_bare(size_t size)
 {
     static const char ready[256] = "made beforehand";
-    check(write(fd, ready, size) == (ssize_t)size, "cannot write a file");
+    bench_require(write(fd, ready, size) == (ssize_t)size, "cannot write a file");
 }
 
 static void write_line(const struct compiler *compiler, size_t block)

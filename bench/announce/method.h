@@ -2,7 +2,7 @@
 #ifndef JP_BENCH_ANNOUNCE_METHOD_H
 #define JP_BENCH_ANNOUNCE_METHOD_H
 
-#include "base/util.h"
+#include "support/bench.h"
 
 #include <jitprof/jitprof.h>
 
@@ -30,7 +30,5 @@ static inline uint32_t guest_pc_of(size_t block)
 {
     return (uint32_t)(0x00100000 + 64 * block);
 }
-
-void check(bool succeeded, const char *what);
 
 #endif

@@ -14,6 +14,7 @@ if(JITPROF_TOOL)
   add_library(announce_mock_collector MODULE mock_collector.c)
 
   jitprof_test(perf_test.c USES announce_fixture test_report LABELS native)
+  jitprof_test(embedding_test.c LABELS native)
   jitprof_test(gdb_test.c LABELS native)
   jitprof_test(vtune_test.c USES announce_fixture test_report LABELS native)
   jitprof_test(naming_test.c USES test_report LABELS native)

@@ -26,11 +26,17 @@ static const char *debug(const char *program, size_t blocks, const char *command
 
 TEST(a_backtrace_names_blocks_and_goes_on_to_main)
 {
-    const char *out =
-        debug("announce_subject", 600, "-ex 'info functions ^block_0' -ex 'info symbol block_300'");
+    const char *out = debug("announce_subject", 600,
+                            "-ex 'info functions ^block_0' -ex 'info symbol block_300' "
+                            "-ex 'maint info jit'");
     assert_contains(out, " main ");
     assert_contains(out, "block_300 in section .text");
     assert_lacks(out, " block_0");
+    /* The list has two addresses for each object. */
+    size_t addresses = 0;
+    for (const char *at = strstr(out, "jit_code_entry"); at && (at = strstr(at + 1, "0x"));)
+        addresses++;
+    assert_in_range(addresses / 2, 3, 5);
 }
 
 static void prepare_other_jit(void)
