@@ -1,6 +1,7 @@
 #include "cli/analysis.h"
 
 #include "base/clock.h"
+#include "base/progress.h"
 #include "profile/filter.h"
 #include "profile/guest_names.h"
 
@@ -83,6 +84,7 @@ int jp_load_profile(struct jp_profile *profile, const struct jp_arguments *argum
         jp_guest_names_advise(profile);
         status = jp_profile_filter(profile, &filter, error);
     }
+    jp_progress_end();
     if (status)
         jp_profile_free(profile);
     return status;

@@ -8,6 +8,16 @@ enum {
 
 const struct jp_option jp_help_options[] = {{"help", 'h', NULL, "show this help"}, {0}};
 
+const struct jp_option *jp_command_option(const struct jp_command *command, size_t index)
+{
+    const struct jp_option *lists[] = {command->options, command->shared_options};
+    for (size_t i = 0; i < JP_LENGTH(lists); i++)
+        for (const struct jp_option *option = lists[i]; option && option->name; option++)
+            if (index-- == 0)
+                return option;
+    return NULL;
+}
+
 void jp_print_help(FILE *out)
 {
     fputs("jitprof shows where an emulator or JIT spends its time, in terms of the guest program.\n"

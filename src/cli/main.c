@@ -1,3 +1,4 @@
+#include "base/progress.h"
 #include "cli/command.h"
 #include "cli/help.h"
 #include "commands.h"
@@ -47,7 +48,9 @@ static int run(int count, char **words)
 
 int main(int count, char **words)
 {
+    jp_progress_enable();
     int status = run(count, words);
+    jp_progress_end();
     if (fflush(stdout) != 0 || ferror(stdout)) {
         jp_say("cannot write to standard output: %s", strerror(errno));
         return JP_EXIT_FAILURE;

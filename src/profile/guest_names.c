@@ -1,5 +1,7 @@
 #include "profile/guest_names.h"
 
+#include "base/progress.h"
+
 enum rank {
     RANK_USER_FILE,
     RANK_PROGRAM_FILE,
@@ -46,6 +48,7 @@ static uint32_t module_id(struct jp_guest_names *names, struct jp_span module)
 static int add_file(struct jp_profile *profile, struct table table, const char *path,
                     struct jp_guest_placement placement, struct jp_error *error)
 {
+    jp_progress_step("reading guest symbols", 0);
     int status = jp_guest_symbols_load(&table.symbols, path, error);
     if (status)
         return status;

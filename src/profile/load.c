@@ -1,8 +1,11 @@
 #include "profile/load.h"
 
+#include "base/progress.h"
 #include "profile/census.h"
 #include "profile/guest_names.h"
 #include "profile/resolve.h"
+
+#include <sys/stat.h>
 
 struct loader {
     struct jp_sink symbols, code, copy;
@@ -62,6 +65,14 @@ static void accept_copy(struct jp_sink *sink, const struct jp_event *event)
     jp_emit(loader->standalone, &lean);
 }
 
+static int read_input(struct jp_input *input, const char *step, uint32_t wanted,
+                      struct jp_sink *sink, struct jp_error *error)
+{
+    struct stat status;
+    jp_progress_step(step, fstat(input->fd, &status) == 0 ? (uint64_t)status.st_size : 0);
+    return jp_input_read(input, wanted, sink, error);
+}
+
 static int write_standalone(struct loader *loader, struct jp_input *input, struct jp_error *error)
 {
     const struct jp_profile *profile = loader->profile;
@@ -72,7 +83,7 @@ static int write_standalone(struct loader *loader, struct jp_input *input, struc
         if (function->was_used)
             jp_intern(&loader->detailed, function->ordinal, 0, 0);
     loader->ordinal = 0;
-    int status = jp_input_read(input, JP_ALL_TYPES, &loader->copy, error);
+    int status = read_input(input, "writing the recording", JP_ALL_TYPES, &loader->copy, error);
     jp_native_names_emit(loader->natives, loader->standalone);
     jp_guest_names_emit(profile, loader->standalone);
     JP_EACH (note, &profile->notes)
@@ -84,16 +95,19 @@ static int write_standalone(struct loader *loader, struct jp_input *input, struc
 static int read_code(struct loader *loader, struct jp_input *input, struct jp_error *error)
 {
     loader->claims = jp_claims_new(&loader->trace);
-    int status = jp_input_read(input, JP_CODE_TYPES, &loader->code, error);
+    int status = read_input(input, "reading generated code", JP_CODE_TYPES, &loader->code, error);
     loader->is_replay = status == 0 && jp_claims_need_replay(loader->claims);
-    return loader->is_replay ? jp_input_read(input, JP_CODE_TYPES, &loader->code, error) : status;
+    return loader->is_replay
+               ? read_input(input, "following moved code", JP_CODE_TYPES, &loader->code, error)
+               : status;
 }
 
 static int load(struct loader *loader, struct jp_input *input,
                 const struct jp_load_options *options, struct jp_error *error)
 {
-    int status = jp_input_read(input, ~JP_CODE_TYPES, &loader->trace.sink, error);
+    int status = read_input(input, "reading samples", ~JP_CODE_TYPES, &loader->trace.sink, error);
     jp_trace_end(&loader->trace);
+    jp_progress_step("reading native symbols", 0);
     if (status == 0)
         status = jp_native_names_complete(loader->natives, &loader->trace, input->is_named, options,
                                           error);
@@ -102,6 +116,7 @@ static int load(struct loader *loader, struct jp_input *input,
     if (status)
         return status;
 
+    jp_progress_step("naming samples", 0);
     size_t first_block = loader->profile->blocks.count;
     struct jp_places places = {.trace = &loader->trace,
                                .claims = loader->claims,

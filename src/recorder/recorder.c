@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/machine.h"
+#include "base/progress.h"
 #include "events/handover.h"
 #include "events/writer.h"
 #include "profile/standalone.h"
@@ -240,6 +241,7 @@ int jp_record(const struct jp_record_options *options, struct jp_profile *profil
               struct jp_ending *ending, struct jp_error *error)
 {
     struct recorder recorder = {.options = options, .output = {.fd = -1}, .live = -1};
+    jp_progress_end();
     occupy_standard_streams();
     int status = jp_supervisor_open(&recorder.supervisor, error);
     if (status == 0)
@@ -252,9 +254,12 @@ int jp_record(const struct jp_record_options *options, struct jp_profile *profil
         status = jp_replacement_commit(&recorder.output, error);
         follow_to_the_end(&recorder);
     }
+    jp_progress_enable();
+    jp_progress_step("reading the last names", 0);
     stop_sampling(&recorder);
     if (status == 0)
         status = finish_recording(&recorder, profile, error);
+    jp_progress_end();
     *ending = recorder.supervisor.ending;
     jp_binaries_free(&recorder.binaries);
     jp_writer_free(&recorder.writer);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/must.h"
+#include "base/progress.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -65,6 +66,7 @@ void jp_say(const char *format, ...)
     va_end(arguments);
     struct jp_buffer line = {0};
     jp_put_printable(&line, jp_span_of(text));
+    jp_progress_end();
     fprintf(stderr, "jitprof: %s\n", jp_buffer_text(&line));
     jp_buffer_free(&line);
     free(text);
