@@ -7,7 +7,7 @@
 #define SAME_BUCKET (0x10000 / 4)
 #define RIVAL_COUNT 400
 
-static uint32_t pixels[50000], long_function[4000];
+static uint32_t pixels[50000], long_function[16000];
 
 static NOINLINE void in_blocks(uint32_t milliseconds)
 {
@@ -40,9 +40,10 @@ static NOINLINE void in_dispatcher(uint32_t milliseconds)
     }
 }
 
+/* NOPs become no code, which keeps page faults out of this: an ordinary user cannot sample them. */
 static NOINLINE void in_compiler(uint32_t milliseconds)
 {
-    write_function(long_function, sizeof long_function / sizeof *long_function);
+    long_function[sizeof long_function / sizeof *long_function - 2] = RETURN;
     FOR_MILLISECONDS(milliseconds)
     {
         console_flush_cache(long_function, sizeof long_function);
