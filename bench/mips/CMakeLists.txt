@@ -1,3 +1,3 @@
 if(TARGET mips AND JITPROF_TOOL)
-  jitprof_bench(mips mips.c USES jp_must)
+  jitprof_bench(mips mips.c)
 endif()

@@ -2,19 +2,18 @@
  *
  * Each figure is what `mips --stats` itself measures on the monotonic clock, or the time of the
  * whole command. The runs that are compared take turns, and each figure is the least of its runs,
- * since other work on the machine only ever adds time. "maze" spends its time in a few hot blocks.
- * "crowd" compiles 12,000 blocks in its first 80 frames. Profiles are taken at the default rate.
- * The guest call stack is on unless a row says otherwise. */
-#include "base/clock.h"
-#include "base/must.h"
+ * since other work on the machine only ever adds time. "maze" spends its time in a few hot blocks,
+ * and makes a guest call every few instructions. "crowd" compiles 12,000 blocks in its first 80
+ * frames. Profiles are taken at the default rate. The guest call stack is on unless a row says
+ * otherwise. */
+#include "support/bench.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 #define ROUNDS 13
 
-#define MIPS "'" JP_BIN_DIR "/mips' --stats "
-#define RECORD "'" JP_BIN_DIR "/jitprof' record -- "
+#define MIPS "mips --stats "
+#define RECORD "jitprof record -- "
 #define MAZE " '" JP_BUILD_DIR "/guests/maze.elf' 600"
 #define CROWD " '" JP_BUILD_DIR "/guests/crowd.elf' 600"
 #define EARLY_CROWD " '" JP_BUILD_DIR "/guests/crowd.elf' 100"
@@ -45,84 +44,60 @@ static const char *const commands[RUN_COUNT] = {
 };
 
 enum figure {
-    FRAMES_TIME,
+    FRAMES,
     SLOWEST_FRAME,
-    COMMAND_TIME,
+    COMMAND,
     BLOCKS_IN_FRAMES,
     FIGURE_COUNT
 };
 
-static double figures[RUN_COUNT][FIGURE_COUNT][ROUNDS];
+static double least[RUN_COUNT][FIGURE_COUNT];
 
-static _Noreturn void fail(const char *what)
+static void measure(enum run run, bool is_first)
 {
-    fprintf(stderr, "failed: %s\n", what);
-    exit(1);
+    struct bench_run result = bench_command("%s", commands[run]);
+    double figures[FIGURE_COUNT] = {
+        [FRAMES] = bench_number_after(result.output, "time in frames:"),
+        [SLOWEST_FRAME] = bench_number_after(result.output, "slowest frame:"),
+        [COMMAND] = 1e3 * result.seconds,
+        [BLOCKS_IN_FRAMES] = bench_number_after(result.output, "baseline blocks in frames:") +
+                             bench_number_after(result.output, "optimized blocks in frames:"),
+    };
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+        if (is_first || figures[figure] < least[run][figure])
+            least[run][figure] = figures[figure];
 }
 
-static double number_after(const char *text, const char *label)
+static void compare(const char *what, enum figure figure, enum run with, enum run without,
+                    const char *target)
 {
-    const char *place = strstr(text, label);
-    if (!place)
-        fail(text);
-    return strtod(place + strlen(label), NULL);
-}
-
-static void measure(enum run run, int round)
-{
-    char *command = jp_format("%s 2>&1", commands[run]), text[4096] = "";
-    uint64_t start = jp_now();
-    FILE *output = popen(command, "r");
-    if (!output || !fread(text, 1, sizeof text - 1, output) || pclose(output) != 0)
-        fail(command);
-    figures[run][COMMAND_TIME][round] = 1e3 * jp_seconds(jp_now() - start);
-    figures[run][FRAMES_TIME][round] = number_after(text, "time in frames:");
-    figures[run][SLOWEST_FRAME][round] = number_after(text, "slowest frame:");
-    figures[run][BLOCKS_IN_FRAMES][round] = number_after(text, "baseline blocks in frames:") +
-                                            number_after(text, "optimized blocks in frames:");
-    free(command);
-}
-
-static double least(enum run run, enum figure figure)
-{
-    double value = figures[run][figure][0];
-    for (int round = 1; round < ROUNDS; round++)
-        value = JP_MIN(value, figures[run][figure][round]);
-    return value;
-}
-
-static void print_row(const char *what, enum figure figure, enum run with, enum run without,
-                      const char *target)
-{
-    double ours = least(with, figure), peer = least(without, figure);
-    printf("%-52s %9.2f %9.2f %7.3f  %s\n", what, ours, peer, ours / peer, target);
+    bench_row(what, least[with][figure], least[without][figure], "ms", target);
 }
 
 int main(void)
 {
-    char folder[] = "/tmp/jitprof-bench-XXXXXX";
-    if (!mkdtemp(folder) || chdir(folder) != 0)
-        fail(folder);
+    bench_enter_scratch();
     for (int round = 0; round < ROUNDS; round++) {
         for (enum run run = 0; run < RUN_COUNT; run++)
-            measure(run, round);
-        if (system("rm -f ./*") != 0)
-            fail("rm");
+            measure(run, round == 0);
+        bench_command("rm -f crowd.warm* ./*.jitprof");
     }
-    rmdir(folder);
 
-    printf("%-52s %9s %9s %7s  %s\n", "what", "with", "without", "ratio", "target");
-    print_row("jitprof record: maze, frames (ms)", FRAMES_TIME, MAZE_RECORDED, MAZE_PLAIN,
-              "<= 1.03");
-    print_row("jitprof record: maze, whole command (ms)", COMMAND_TIME, MAZE_RECORDED, MAZE_PLAIN,
-              "");
-    print_row("jitprof record: crowd, frames (ms)", FRAMES_TIME, CROWD_RECORDED, CROWD_PLAIN, "");
-    print_row("JITPROF=record: maze, frames (ms)", FRAMES_TIME, MAZE_IN_PROCESS, MAZE_PLAIN, "");
-    print_row("guest call stack: maze, frames (ms)", FRAMES_TIME, MAZE_PLAIN, MAZE_NO_STACK, "");
-    print_row("guest call stack: crowd, frames (ms)", FRAMES_TIME, CROWD_PLAIN, CROWD_NO_STACK, "");
-    print_row("warm start: crowd, slowest of 100 frames (ms)", SLOWEST_FRAME, WARM, COLD, "<= 0.5");
-    print_row("warm start: crowd, blocks compiled in frames", BLOCKS_IN_FRAMES, WARM, COLD,
-              "<= 0.05");
-    print_row("warm start: crowd, whole command (ms)", COMMAND_TIME, WARM, COLD, "");
+    bench_heading("profiling the example", "unprofiled");
+    compare("jitprof record: maze, all frames", FRAMES, MAZE_RECORDED, MAZE_PLAIN, "0.97x");
+    compare("jitprof record: maze, whole command", COMMAND, MAZE_RECORDED, MAZE_PLAIN, "");
+    compare("jitprof record: crowd, all frames", FRAMES, CROWD_RECORDED, CROWD_PLAIN, "");
+    compare("JITPROF=record: maze, all frames", FRAMES, MAZE_IN_PROCESS, MAZE_PLAIN, "");
+
+    bench_heading("keeping the guest call stack", "without");
+    compare("maze, all frames", FRAMES, MAZE_PLAIN, MAZE_NO_STACK, "");
+    compare("crowd, all frames", FRAMES, CROWD_PLAIN, CROWD_NO_STACK, "");
+
+    bench_heading("warm start of the crowd, 100 frames", "cold");
+    compare("slowest frame", SLOWEST_FRAME, WARM, COLD, "2x");
+    compare("whole command, warm-up included", COMMAND, WARM, COLD, "");
+    double cold = least[COLD][BLOCKS_IN_FRAMES], moved = cold - least[WARM][BLOCKS_IN_FRAMES];
+    printf("%.0f of %.0f translations (%.1f%%) moved out of the frame loop; the target is 95%%\n",
+           moved, cold, 100 * moved / cold);
     return 0;
 }

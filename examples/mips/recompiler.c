@@ -64,15 +64,15 @@ bool recompiler_compile(struct recompiler *recompiler, uint32_t pc, enum tier ti
 {
     uint64_t begin = jitprof_compile_begin(recompiler->jp);
     struct cache *cache = &recompiler->cache;
-    struct trace trace;
-    trace_from(&trace, recompiler->machine, pc, tier);
-    if (!cache_has_room(cache, &trace))
+    struct trace *trace = &recompiler->trace;
+    trace_from(trace, recompiler->machine, pc, tier);
+    if (!cache_has_room(cache, trace))
         return false;
 
     struct block *old = cache_find(cache, pc);
     if (old)
         discard(recompiler, old);
-    struct block *block = translate(&recompiler->translator, cache, &trace);
+    struct block *block = translate(&recompiler->translator, cache, trace);
     cache_add(cache, block);
     profiling_add_block(recompiler->jp, &recompiler->translator, recompiler->machine);
     jitprof_compile_end(recompiler->jp, begin, pc);

@@ -18,6 +18,7 @@ struct recompiler {
     struct recompiler_counts counts;
     struct cache cache;
     struct stubs stubs;
+    struct trace trace;
     struct translator translator;
 };
 

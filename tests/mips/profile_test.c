@@ -4,6 +4,9 @@
 
 #define TOLERANCE 3
 
+/* In a sanitized build, the search for leaks at exit would be part of the profile. */
+#define MIPS "env ASAN_OPTIONS=detect_leaks=0 mips "
+
 enum way {
     RECORDER,
     IN_PROCESS
@@ -45,7 +48,7 @@ static json_t *profile_with(enum way way, const char *engine, const char *argume
 {
     const char *wrapper = strcmp(engine, "signal") == 0 ? "noperf" : "";
     if (way == RECORDER)
-        run_ok("%s jitprof record -- mips %s", wrapper, arguments);
+        run_ok("%s jitprof record -- " MIPS "%s", wrapper, arguments);
     else
         run_ok("JITPROF=record %s mips %s && mv profile-*.jitprof profile.jitprof", wrapper,
                arguments);
@@ -106,7 +109,7 @@ TEST(guest_shares_in_process_with_signals)
 
 TEST(guest_shares_in_the_interpreter)
 {
-    run_ok("jitprof record -- mips --interpret " GUEST("split") " 15");
+    run_ok("jitprof record -- " MIPS "--interpret " GUEST("split") " 15");
     check_split(report("--guest"));
 }
 
@@ -139,7 +142,7 @@ TEST(blocks_helpers_dispatch_and_compiling_with_signals)
 TEST(a_followed_call_is_charged_to_the_callee)
 {
     /* The two alternate in nanoseconds, so only many samples bring the noise down. */
-    run_ok("jitprof record -F 10000 -- mips " GUEST("followed") " 1000");
+    run_ok("jitprof record -F 10000 -- " MIPS GUEST("followed") " 1000");
     json_t *profile = report("");
     if (report_count(json_array_get(json_object_get(profile, "events"), 0), "achieved_hz") < 5000)
         test_skip("this machine cannot sample 5,000 times a second");
@@ -178,7 +181,7 @@ static size_t blocks_compiled_twice(json_t *profile, const char *function)
 
 TEST(every_grouping_gives_the_same_totals)
 {
-    run_ok("jitprof record -- mips " GUEST("three_blocks") " 1000");
+    run_ok("jitprof record -- " MIPS GUEST("three_blocks") " 1000");
     json_t *functions = report(""), *work = row_of(functions, "work");
     assert_int_equal(blocks_compiled_twice(functions, "work"), 3);
     /* Helpers are called from cold parts only. */
@@ -212,7 +215,7 @@ static json_t *slow_frame(json_t *profile, double number)
 
 TEST(a_stutter_is_explained)
 {
-    run_ok("jitprof record -- mips " GUEST("stutter"));
+    run_ok("jitprof record -- " MIPS GUEST("stutter"));
     json_t *profile = report(""), *frame = slow_frame(profile, 300);
     assert_near(report_count(json_object_get(profile, "frames"), "count"), 600, 0);
     assert_string_equal(text_of(frame, "flush_reason"), "the guest flushed its instruction cache");
@@ -231,10 +234,9 @@ TEST(a_stutter_is_explained)
         " && grep -E '600 times +guest_00100000' text");
 }
 
-/* Every address in the cache holds many different blocks in the course of each frame. */
-TEST(names_survive_a_cache_that_keeps_filling_up)
+TEST(a_cache_that_is_too_small_is_shown_as_the_cause)
 {
-    json_t *profile = profile_with(RECORDER, "perf_event", "--cache 256 " GUEST("crowd") " 60");
+    json_t *profile = profile_with(RECORDER, "perf_event", "--cache 256 " GUEST("crowd") " 35");
     json_t *slowest =
         json_array_get(json_object_get(json_object_get(profile, "frames"), "slowest"), 0);
     assert_string_equal(text_of(slowest, "flush_reason"), "the code cache is full");
