@@ -1,6 +1,6 @@
 if(JITPROF_TOOL)
-  jitprof_program(sample_subject subject.c USES jitprof_static)
+  jitprof_program(sample_subject subject.c USES jp_library)
   target_compile_options(sample_subject PRIVATE -fomit-frame-pointer)
-  jitprof_bench(sample sample.c USES jp_must)
+  jitprof_bench(sample sample.c)
   add_dependencies(bench_sample sample_subject jitprof)
 endif()

@@ -2,16 +2,16 @@
  *
  * Reads the clock in a loop, DEPTH frames deep, and takes each jump in it for a pause. With an
  * engine's number it samples itself. It prints the median pause in nanoseconds, the samples taken,
- * those lost, the CPU time of the sampler's thread, and its growth in kilobytes. The last three
- * figures leave out a warm-up of a fifth of the time, and so do the samples. */
+ * those lost, the CPU time of the sampler's thread, and its growth in kilobytes. The samples, time
+ * and growth leave out a warm-up of a fifth of the run. */
 #include "base/clock.h"
-#include "base/util.h"
+#include "sample/proc.h"
 
 #include <jitprof/sampler.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
+#include <unistd.h>
 
 #define SHORTEST_PAUSE 1000
 #define LONGEST_PAUSE 200000 /* a longer one is another process's turn */
@@ -73,7 +73,7 @@ static uint64_t median_pause(void)
 struct reading {
     struct jitprof_sampler_status status;
     uint64_t sampler_time;
-    struct rusage usage;
+    long anonymous_kilobytes; /* without the file, whose pages the kernel can drop */
 };
 
 static struct reading take_reading(struct jitprof_sampler *sampler)
@@ -82,7 +82,10 @@ static struct reading take_reading(struct jitprof_sampler *sampler)
     jitprof_sampler_get_status(sampler, &reading.status);
     reading.sampler_time = jp_clock(CLOCK_PROCESS_CPUTIME_ID) - thread_time;
     reading.sampler_time -= jp_clock(CLOCK_THREAD_CPUTIME_ID);
-    getrusage(RUSAGE_SELF, &reading.usage);
+    struct jp_buffer text = {0};
+    struct jp_span status = jp_proc_read((uint32_t)getpid(), "status", &text);
+    reading.anonymous_kilobytes = strtol(jp_proc_field(status, "RssAnon:").data, NULL, 10);
+    jp_buffer_free(&text);
     return reading;
 }
 
@@ -104,9 +107,10 @@ int main(int count, char **arguments)
     struct reading before = take_reading(sampler);
     run(time - time / 5, numbers[3]);
     struct reading after = take_reading(sampler);
-    printf("%lu %lu %lu %ld %ld\n", median_pause(), after.status.samples - before.status.samples,
-           after.status.lost, (long)(after.sampler_time - before.sampler_time),
-           after.usage.ru_maxrss - before.usage.ru_maxrss);
+    printf("pause %lu samples %lu lost %lu time %ld growth %ld\n", median_pause(),
+           after.status.samples - before.status.samples, after.status.lost,
+           (long)(after.sampler_time - before.sampler_time),
+           after.anonymous_kilobytes - before.anonymous_kilobytes);
     jitprof_sampler_close(sampler);
     return 0;
 }
