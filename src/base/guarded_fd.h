@@ -4,14 +4,23 @@
 
 #include "base/file.h"
 
+#include <fcntl.h>
+#include <sys/sysmacros.h>
+
 struct jp_guarded_fd {
     int fd; /* negative if there is none */
     dev_t device;
     ino_t inode;
 };
 
+/* It asks for no times, since Linux makes the next write dearer once they have been seen. Old
+ * seccomp filters refuse statx. */
 static inline struct jp_guarded_fd jp_guard_fd(int fd)
 {
+    struct statx few;
+    if (fd >= 0 && statx(fd, "", AT_EMPTY_PATH, STATX_INO, &few) == 0)
+        return (struct jp_guarded_fd){fd, makedev(few.stx_dev_major, few.stx_dev_minor),
+                                      few.stx_ino};
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0)
         return (struct jp_guarded_fd){.fd = fd};

@@ -1,10 +1,10 @@
 #include "sample/collector.h"
 
 #include "base/clock.h"
+#include "base/thread.h"
 #include "sample/proc.h"
 
 #include <sched.h>
-#include <signal.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -52,26 +52,12 @@ static bool has_own_proc(void)
     return jp_take_decimal(&link, &pid) && pid == (uint64_t)getpid();
 }
 
-static int create_thread(struct jp_collector *collector)
-{
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int failure = pthread_create(&collector->thread, NULL, run, collector);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return failure;
-}
-
 int jp_collector_start(struct jp_collector *collector, struct jp_error *error)
 {
     if (!has_own_proc())
         return jp_fail(error, JITPROF_ENOTSUP, "sampling needs /proc, mounted for this process");
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&collector->changed, &attributes);
-    pthread_condattr_destroy(&attributes);
-    errno = create_thread(collector);
+    jp_condition_init(&collector->changed);
+    errno = jp_thread_create(&collector->thread, run, collector);
     if (errno)
         return jp_fail_errno(error, "cannot start the sampler's thread");
     /* A real-time thread that starts us must not pass its priority on. */

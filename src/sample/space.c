@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "events/frames.h"
 #include "sample/binaries.h"
+#include "sample/pages.h"
 
 /* Code may change without an announcement, so a copy of it is trusted this long. */
 #define WINDOW_LIFE (100 * JP_MILLISECOND)
@@ -86,21 +87,24 @@ static size_t read_from_file(const struct jp_mapping *mapping, uint64_t address,
     return got < 0 ? 0 : (size_t)got;
 }
 
+static bool copy_with(struct jp_space *space, struct jp_window_copy *copy, size_t behind)
+{
+    size_t size = space->cache->read(space->process->pid, copy->address - behind,
+                                     copy->bytes + JP_CODE_BEHIND - behind, behind + JP_CODE_AHEAD);
+    if (size <= behind)
+        return false;
+    copy->is_measured = false;
+    copy->behind = (uint8_t)behind;
+    copy->ahead = (uint8_t)(size - behind);
+    return true;
+}
+
+/* The page before may not be mapped. */
 static void copy_window(struct jp_space *space, struct jp_window_copy *copy)
 {
-    jp_memory_reader *read = space->cache->read;
-    /* At the very start of a mapping there is nothing behind. */
-    for (int behind = JP_CODE_BEHIND; read && behind >= 0; behind -= JP_CODE_BEHIND) {
-        size_t skipped = JP_CODE_BEHIND - (size_t)behind;
-        size_t size = read(space->process->pid, copy->address - (size_t)behind,
-                           copy->bytes + skipped, sizeof copy->bytes - skipped);
-        if (size > (size_t)behind) {
-            copy->is_measured = false;
-            copy->behind = (uint8_t)behind;
-            copy->ahead = (uint8_t)(size - (size_t)behind);
-            return;
-        }
-    }
+    size_t in_page = copy->address % JP_SMALLEST_PAGE;
+    if (space->cache->read && !copy_with(space, copy, JP_CODE_BEHIND) && in_page < JP_CODE_BEHIND)
+        copy_with(space, copy, in_page);
 }
 
 static struct jp_window_copy *window_at(struct jp_space *space, uint64_t address)

@@ -2,7 +2,8 @@
 # usage: run.sh SOURCE-FOLDER BUILD-FOLDER
 set -euo pipefail
 
-suites=(sample/generated_frames sample/guest_stack sample/native_frames)
+suites=(announce/calls announce/settings announce/files announce/threads
+    sample/generated_frames sample/guest_stack sample/native_frames)
 
 for program in aarch64-linux-gnu-gcc aarch64-linux-gnu-g++ qemu-aarch64; do
     if ! command -v $program >/dev/null; then
@@ -11,9 +12,9 @@ for program in aarch64-linux-gnu-gcc aarch64-linux-gnu-g++ qemu-aarch64; do
     fi
 done
 
-# The warm-start library is left out: it would need two more libraries for AArch64.
+# The warm-start library is configured, but not built: it would need two more libraries for AArch64.
 cmake -S "$1" -B "$2" -G Ninja --log-level=WARNING -DJITPROF_DEVELOP=ON -DJITPROF_TOOL=OFF \
-    -DJITPROF_XXHASH_LIBRARY=OFF -DJITPROF_ZLIB_LIBRARY=OFF \
+    -DJITPROF_XXHASH_LIBRARY=unused -DJITPROF_ZLIB_LIBRARY=unused \
     -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
     -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ \
     -DCMAKE_CROSSCOMPILING_EMULATOR='qemu-aarch64;-L;/usr/aarch64-linux-gnu'

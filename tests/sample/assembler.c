@@ -10,12 +10,14 @@ static struct generated made;
 
 uint8_t *arena_start(void)
 {
-    if (!arena)
-        arena = next = mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
-                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (arena == MAP_FAILED)
+    if (arena)
+        return arena;
+    /* With nothing readable before the first function. */
+    uint8_t *memory = mmap(NULL, 2 * ARENA_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED ||
+        mprotect(memory + ARENA_SIZE, ARENA_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
         abort();
-    return arena;
+    return arena = next = memory + ARENA_SIZE;
 }
 
 static void put(const void *bytes, size_t size)

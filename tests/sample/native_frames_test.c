@@ -6,9 +6,13 @@
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
+#include <unistd.h>
 
 static struct stack expected;
+static uint64_t outermost;
+static pid_t pid;
 static volatile unsigned walks, whole_walks, deepest;
 
 /* `expected` has the signal trampoline, and then the interrupted pc. */
@@ -20,23 +24,29 @@ static void compare_walks(int number, siginfo_t *info, void *context)
     require_true(stack->frames[0] + 1 == expected.frames[1]);
     expected.depth -= 2;
     memmove(expected.frames, expected.frames + 2, expected.depth * sizeof *expected.frames);
-    assert_right_or_cut(stack, 1, &expected);
+    if (expected.depth)
+        assert_right_or_cut(stack, 1, &expected);
+    else /* the oracle gives up in a PLT without rules */
+        require_true(!is_whole(stack) || stack->frames[stack->depth - 1] == outermost);
     walks++;
     whole_walks += is_whole(stack);
     deepest = stack->depth;
 }
 
+/* Not by raise, which may use fp for something else, and so break the kernel's chain. */
 static void walk_now(uint64_t unused)
 {
     (void)unused;
-    raise(SIGUSR1);
+    syscall(SYS_tgkill, pid, pid, SIGUSR1);
     KEEP_FRAME();
 }
 
 static void begin(void)
 {
     trace_callers(&expected); /* loads and binds what the handler needs */
+    outermost = expected.frames[expected.depth - 1];
     walking_begin(true);
+    pid = getpid();
     handle_signal(SIGUSR1, compare_walks);
 }
 
@@ -98,7 +108,7 @@ TEST(past_the_copy_only_frame_pointers_lead_on)
     recurse_with_fp(100, walk_now, 0);
     require(deepest > 100, "%u frames", deepest);
     recurse_without_fp(100, walk_now, 0);
-    require(deepest > 10 && whole_walks == 0, "%u frames", deepest);
+    require(deepest > 5 && whole_walks == 0, "%u frames", deepest);
 }
 
 static void recurse_further(uint64_t depth)

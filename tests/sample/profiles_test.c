@@ -93,12 +93,14 @@ TEST(deep_stacks_are_right_or_cut)
     EACH_ENGINE(way)
     {
         json_t *profile = profile_of(way, "deep");
-        assert_split(profile, "total", 3, 95,
-                     (struct share[]){{"work_a", 33.3}, {"work_b", 33.3}, {"work_c", 33.3}, {0}});
+        assert_split(
+            profile, "total", 3, 95,
+            (struct share[]){{"chained_leaf", 33.3}, {"work_b", 33.3}, {"work_c", 33.3}, {0}});
         assert_near(report_share(profile, "below_frame_pointers", "total"), 33.3, 3);
         assert_near(report_share(profile, "below_plain_frames", "total"), 0, 0);
-        assert_near(report_count(profile, "cut_stacks") / report_count(profile, "samples"), 0.33,
-                    0.04);
+        /* The kernel's chain ends at the first caller without a frame pointer. */
+        assert_near(report_count(profile, "cut_stacks") / report_count(profile, "samples"),
+                    way == API_RING ? 0.67 : 0.33, 0.04);
     }
 }
 

@@ -1,4 +1,4 @@
-/* The same recursion, compiled with frame pointers and without. Each level takes about 100 bytes.
+/* The same recursion, compiled with frame pointers and without. Each level takes about 270 bytes.
  */
 #ifndef JP_TESTS_RECURSION_H
 #define JP_TESTS_RECURSION_H

@@ -93,8 +93,11 @@ void scenario_crowd(void)
 
 static NAMED void below_frame_pointers(void)
 {
-    recurse_with_fp(100, work_a, 300);
-    KEEP_FRAME();
+    struct generated leaf = generate(STYLE_CHAIN, NULL);
+    CHECK(jitprof_add(jp, leaf.start, leaf.size, "chained_leaf") == 0);
+    uint64_t end = jp_clock(CLOCK_THREAD_CPUTIME_ID) + 300 * JP_MILLISECOND;
+    while (jp_clock(CLOCK_THREAD_CPUTIME_ID) < end)
+        recurse_with_fp(100, leaf.call, 2000000);
 }
 
 static NAMED void below_plain_frames(void)
@@ -103,9 +106,10 @@ static NAMED void below_plain_frames(void)
     KEEP_FRAME();
 }
 
+/* A third each within every copy, beyond the smaller one, and beyond both. */
 void scenario_deep(void)
 {
-    recurse_without_fp(100, work_c, 300);
+    recurse_without_fp(30, work_c, 300);
     below_frame_pointers();
     below_plain_frames();
 }
