@@ -34,7 +34,9 @@ struct index {
 
 static uint32_t *home_of(const struct index *index, const struct jp_warm_entry *key)
 {
-    uint64_t hash = jp_warm_hash_place(key->module, key->offset, key->mode) ^ key->hash;
+    uint64_t hash = jp_warm_hash_place(key->module, key->offset, key->mode);
+    if (key->size)
+        hash = jp_hash_mix(hash, (uint64_t)key->size << 32 | key->hash);
     return &index->slots[hash & index->mask];
 }
 

@@ -182,7 +182,8 @@ int jitprof_warm_clear(struct jitprof_warm *warm)
     JP_EACH (crash, &warm->journal.crashes)
         jp_warm_journal_forget(&warm->journal, crash);
     warm->journal.crashes.count = 0;
-    warm->cleared = warm->must_save = true;
+    warm->cleared = true;
+    warm->must_save = true;
     unlock_everything(warm);
     pthread_mutex_unlock(&warm->saving);
     jp_warm_expect_save(warm);

@@ -196,6 +196,7 @@ TEST(malformed_entries_end_the_warm_up_and_the_save_falls_back)
 TEST(random_bodies_are_read_or_refused)
 {
     struct jp_span good = jp_span_after(two_generations(), HEADER_SIZE);
+    require_true(good.size > 0);
     uint64_t seed = 6;
     size_t refused = 0;
     for (int round = 0; round < 5000; round++) {

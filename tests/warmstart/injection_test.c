@@ -11,8 +11,8 @@ static const char rubbish[] = "what a bad disk left";
 
 /* The files that a save may find. Each scene remembers 20 functions, or none. */
 struct scene {
-    bool good_main, good_backup;
     const char *damaged;
+    bool good_main, good_backup;
     bool without_exchange;
 };
 

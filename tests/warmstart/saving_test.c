@@ -1,6 +1,7 @@
 /* When a save happens, where it goes, and what it merges. */
 #include "base/clock.h"
 #include "support/command.h"
+#include "warmstart/handle.h"
 #include "warmstart/host.h"
 
 #include <pthread.h>
@@ -44,6 +45,8 @@ TEST(closing_saves_without_waiting_for_the_interval)
     uint64_t start = jp_now();
     struct jitprof_warm *warm = open_with((struct jitprof_warm_options){0});
     note_range(warm, 0, 3);
+    assert_true(warm->timer.running);
+    assert_int_equal(warm->timer.interval, 30 * JP_SECOND);
     pause_for(50 * JP_MILLISECOND);
     assert_false(test_file_exists(PROFILE));
     assert_ok(jitprof_warm_close(warm));
