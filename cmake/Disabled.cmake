@@ -1,8 +1,13 @@
 # Where jitprof does not run, a host that embeds it gets the same targets as headers alone, with every
 # call compiled away.
 
-if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SIZEOF_VOID_P EQUAL 8
-   AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|aarch64|arm64)$")
+include(CheckCSourceCompiles)
+check_c_source_compiles([[
+#if !defined(__linux__) || !defined(__LP64__) || !(defined(__x86_64__) || defined(__aarch64__))
+#error
+#endif
+int main(void) { return 0; }]] JITPROF_PLATFORM_IS_SUPPORTED)
+if(JITPROF_PLATFORM_IS_SUPPORTED)
   set(unsupported OFF)
 else()
   set(unsupported ON)

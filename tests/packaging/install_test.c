@@ -44,9 +44,9 @@ TEST(a_host_finds_the_libraries_with_pkg_config)
     install_and_move();
     run_ok("export PKG_CONFIG_PATH=$(echo $PWD/prefix/lib*/pkgconfig); "
            "cc " SOURCE "/examples/minimal/minimal.c $(pkg-config --cflags --libs jitprof) "
-                        "-Wl,-rpath,$(pkg-config --variable=libdir jitprof) -o shared && "
+           "-Wl,-rpath,$(pkg-config --variable=libdir jitprof) -o shared && "
            "cc -static " HOST "/warm.c $(pkg-config --static --cflags --libs jitprof "
-                              "jitprof-warmstart) -o static && ./static");
+           "jitprof-warmstart) -o static && ./static");
     assert_contains(run_ok("ldd shared").out, "libjitprof.so.0");
     assert_announces("./shared");
 }
@@ -87,7 +87,7 @@ TEST(fetch_content_builds_only_the_library_that_the_host_links)
     make_repository();
     /* With every library and header hidden from CMake, as on a machine that has only a compiler. */
     run_ok("cmake -S " HOST " -B host -G Ninja -DJITPROF_URL=file://$PWD/origin -DJITPROF_TAG=main "
-                            "-DCMAKE_FIND_ROOT_PATH=/nowhere "
+           "-DCMAKE_FIND_ROOT_PATH=/nowhere "
            "-DCMAKE_FIND_ROOT_PATH_MODE_LIBRARY=ONLY -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY && "
            "cmake --build host");
     assert_string_equal(run_ok("find host -name '*.a' -o -name '*.so*' -o -name 'jitprof' -type f "

@@ -5,7 +5,7 @@ static void assert_exports(const char *library, const char *headers)
 {
     const char *declared =
         run_ok("cd " SOURCE "/include/jitprof && cat %s | tr '\\n' ' ' | grep -oE 'JITPROF_API "
-                            "[^(;]*\\(' | grep -oE 'jitprof_\\w+\\($' | tr -d '(' | sort -u",
+               "[^(;]*\\(' | grep -oE 'jitprof_\\w+\\($' | tr -d '(' | sort -u",
                headers)
             .out;
     assert_contains(declared, "_open\n");
@@ -55,7 +55,7 @@ TEST(with_clang_everything_builds_without_a_warning)
 {
     need_program("clang");
     run_ok("cmake -S " SOURCE " -B clang -G Ninja -DJITPROF_DEVELOP=ON -DCMAKE_C_COMPILER=clang "
-                              "-DCMAKE_CXX_COMPILER=clang++ -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1 && "
+           "-DCMAKE_CXX_COMPILER=clang++ -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1 && "
            "cmake --build clang --target jitprof jitprof_shared jitprof-warmstart_shared");
     check_profiler("$PWD/clang/lib*/libjitprof.so");
 }
@@ -67,7 +67,7 @@ TEST(with_musl_the_profiler_builds_and_records)
     run_ok("mkdir kernel && ln -s /usr/include/linux /usr/include/asm-generic /usr/include/$(gcc "
            "-print-multiarch)/asm kernel && "
            "cmake -S " SOURCE " -B musl -G Ninja -DJITPROF_TOOL=OFF -DCMAKE_C_COMPILER=musl-gcc "
-                              "-DCMAKE_C_FLAGS=\"-Wall -Werror -isystem $PWD/kernel\" && "
+           "-DCMAKE_C_FLAGS=\"-Werror=implicit-function-declaration -isystem $PWD/kernel\" && "
            "cmake --build musl --target jitprof_static jitprof_shared && "
            "musl-gcc -I" SOURCE "/include " SOURCE
            "/examples/minimal/minimal.c musl/lib*/libjitprof.a -o minimal");

@@ -16,6 +16,13 @@ static const char *contents_of(int fd)
     return text;
 }
 
+/* Where a long output says what went wrong. */
+static const char *end_of(const char *text)
+{
+    size_t size = strlen(text);
+    return text + size - JP_MIN(size, 3000);
+}
+
 static struct outcome run_list(bool must_succeed, const char *format, va_list arguments)
     JP_PRINTF(2, 0);
 static struct outcome run_list(bool must_succeed, const char *format, va_list arguments)
@@ -43,7 +50,7 @@ static struct outcome run_list(bool must_succeed, const char *format, va_list ar
     struct outcome outcome = {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
                               contents_of(out), contents_of(err)};
     require(!must_succeed || outcome.status == 0, "status %d from: %s\n%s%s", outcome.status,
-            command, outcome.out, outcome.err);
+            command, end_of(outcome.out), end_of(outcome.err));
     return outcome;
 }
 
