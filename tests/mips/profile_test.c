@@ -242,3 +242,15 @@ TEST(a_cache_that_is_too_small_is_shown_as_the_cause)
     assert_string_equal(text_of(slowest, "flush_reason"), "the code cache is full");
     require_true(percent(profile, json_object_get(profile, "overview"), "compiling") > 30);
 }
+
+TEST(a_recording_gives_a_warm_start)
+{
+    run_ok("jitprof record -- " MIPS GUEST(
+        "split") " 3 && jitprof warm from profile.jitprof -o split.warm");
+    struct outcome cold = run_ok("mips --stats " GUEST("split") " 3");
+    struct outcome warm = run_ok("mips --stats --warm split.warm " GUEST("split") " 3");
+    /* Each of the four busy functions has one loop. */
+    require_true(statistic(warm, "optimized blocks ahead") >= 4);
+    require_true(statistic(warm, "optimized blocks in frames") <
+                 statistic(cold, "optimized blocks in frames"));
+}
