@@ -25,15 +25,14 @@ struct jitprof *profiling_open(const char *module, const char *path)
     return jp;
 }
 
-static struct jitprof_block describe_stub(const struct stub *stub, const char *name,
-                                          enum jitprof_kind kind)
+static struct jitprof_block describe_stub(const struct stub *stub, const char *name)
 {
     return (struct jitprof_block){
         .struct_size = sizeof(struct jitprof_block),
         .start = stub->code,
         .size = stub->size,
         .name = name,
-        .kind = kind,
+        .kind = JITPROF_KIND_DISPATCHER,
         .frames = stub->rules,
         .frame_count = stub->rule_count,
     };
@@ -44,9 +43,9 @@ void profiling_add_stubs(struct jitprof *jp, const struct stubs *stubs, const st
     jitprof_set_frames(jp, cache->memory, cache->size, &stubs->frame, 1);
 
     struct jitprof_block blocks[] = {
-        describe_stub(&stubs->dispatcher, "dispatcher", JITPROF_KIND_DISPATCHER),
-        describe_stub(&stubs->enter, "enter", JITPROF_KIND_STUB),
-        describe_stub(&stubs->leave, "leave", JITPROF_KIND_STUB),
+        describe_stub(&stubs->dispatcher, "dispatcher"),
+        describe_stub(&stubs->enter, "enter"),
+        describe_stub(&stubs->leave, "leave"),
     };
     jitprof_add_blocks(jp, blocks, LENGTH(blocks));
 }
