@@ -108,9 +108,24 @@ struct jp_sink *jp_follower_sink(struct jp_follower *follower)
     return &follower->sink;
 }
 
-void jp_follower_add(struct jp_follower *follower, uint32_t pid, uint64_t born)
+static void put_words(struct jp_buffer *buffer, char *const *words)
 {
-    jp_target_search(add_target(follower, pid, born, NULL), born == 0);
+    for (; *words; words++)
+        jp_put_bytes(buffer, *words, strlen(*words) + 1);
+}
+
+void jp_follower_add_launched(struct jp_follower *follower, uint32_t pid, uint64_t born,
+                              char *const *command, char *const *variables)
+{
+    struct jp_target *target = add_target(follower, pid, born, NULL);
+    put_words(&target->command, command);
+    put_words(&target->variables, variables);
+    jp_target_search(target, false); /* a stale file is best seen before the process adds to it */
+}
+
+void jp_follower_add_running(struct jp_follower *follower, uint32_t pid)
+{
+    jp_target_search(add_target(follower, pid, 0, NULL), true);
 }
 
 int jp_follower_fd(const struct jp_follower *follower)

@@ -12,8 +12,11 @@ struct jp_follower *jp_follower_new(const char *folder, struct jp_sink *next);
 
 struct jp_sink *jp_follower_sink(struct jp_follower *follower);
 
-/* Adds the first process. `born` is 0 for one that was already running. */
-void jp_follower_add(struct jp_follower *follower, uint32_t pid, uint64_t born);
+/* Each adds the first process: one that waits to exec with these words, or one that runs already.
+ */
+void jp_follower_add_launched(struct jp_follower *follower, uint32_t pid, uint64_t born,
+                              char *const *command, char *const *variables);
+void jp_follower_add_running(struct jp_follower *follower, uint32_t pid);
 
 /* Becomes readable when a perf map changes or a file appears; -1 if nothing can be watched. */
 int jp_follower_fd(const struct jp_follower *follower);

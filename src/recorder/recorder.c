@@ -138,7 +138,11 @@ static int start_sampling(struct recorder *recorder, uint32_t pid,
     recorder->follower = jp_follower_new(recorder->folder, jp_unwinder_sink(recorder->unwinder));
     jp_binaries_init(&recorder->binaries, jp_follower_sink(recorder->follower));
     begin_session(recorder, pid);
-    jp_follower_add(recorder->follower, pid, options->command ? recorder->start : 0);
+    if (environment)
+        jp_follower_add_launched(recorder->follower, pid, recorder->start, options->command,
+                                 environment->entries.items);
+    else
+        jp_follower_add_running(recorder->follower, pid);
     recorder->engine->ops->describe(recorder->engine, &recorder->binaries.sink);
     return 0;
 }

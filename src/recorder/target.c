@@ -54,12 +54,14 @@ struct jp_target *jp_target_new(struct jp_target_context *context, struct jp_aut
         return target;
     }
     target->parent_pid = parent->author.pid;
+    target->execs = 2;
     target->owner = parent->owner;
     target->temporary = share(parent->temporary);
     target->working = share(parent->working);
     target->runtime = parent->runtime;
     target->asked_by_us = parent->asked_by_us;
     target->is_judged = parent->is_judged;
+    target->has_exec_pending = parent->has_exec_pending;
     return target;
 }
 
@@ -67,6 +69,9 @@ void jp_target_exec(struct jp_target *target)
 {
     locate(target, &target->temporary, "root/tmp", "/tmp", true);
     locate(target, &target->working, "cwd", ".", false);
+    /* The first call is for the launched command while it waits, and the second for its exec. */
+    if (++target->execs > 2)
+        jp_buffer_clear(&target->command);
     target->parent_pid = 0;
     target->has_exec_pending = true;
     target->next_search = target->search_interval = 0;
@@ -78,14 +83,14 @@ static void judge(struct jp_target *target)
     const struct jp_folder *ours = target->context->private_folder;
     if (!target->runtime || target->is_judged || !ours)
         return;
-    struct jp_buffer variables = {0}, command = {0};
-    target->is_judged = jp_proc_read(target->author.pid, "environ", &variables).size &&
-                        jp_proc_read(target->author.pid, "cmdline", &command).size;
+    if (!target->command.size &&
+        jp_proc_read(target->author.pid, "environ", &target->variables).size)
+        jp_proc_read(target->author.pid, "cmdline", &target->command);
+    target->is_judged = target->command.size;
     if (target->is_judged)
-        target->asked_by_us = jp_outputs_asked_by_us(
-            target->runtime, ours->path, jp_buffer_span(&variables), jp_buffer_span(&command));
-    jp_buffer_free(&variables);
-    jp_buffer_free(&command);
+        target->asked_by_us =
+            jp_outputs_asked_by_us(target->runtime, ours->path, jp_buffer_span(&target->variables),
+                                   jp_buffer_span(&target->command));
 }
 
 /* Anybody can put a file in /tmp, under a name that is easy to predict. */
@@ -144,14 +149,10 @@ static void follow_marked_dump(struct jp_target *target, const char *path, const
     free(shown);
 }
 
-void jp_target_see_mapping(struct jp_target *target, struct jp_span path)
+/* By the name of a program or library that it has mapped; the first that matches holds. */
+static void recognise(struct jp_target *target, const char *name)
 {
-    char *copy = jp_copy(path);
-    const char *slash = strrchr(copy, '/'), *name = slash ? slash + 1 : "";
-    if (fnmatch("jit-*.dump", name, 0) == 0)
-        follow_marked_dump(target, copy, name);
-    for (size_t i = 0;
-         (!target->runtime || target->has_exec_pending) && *name && i < jp_runtime_count; i++) {
+    for (size_t i = 0; target->has_exec_pending && i < jp_runtime_count; i++) {
         for (const char *const *pattern = jp_runtimes[i].programs; *pattern; pattern++) {
             if (fnmatch(*pattern, name, 0) == 0) {
                 target->runtime = &jp_runtimes[i];
@@ -159,8 +160,17 @@ void jp_target_see_mapping(struct jp_target *target, struct jp_span path)
             }
         }
     }
-    free(copy);
     judge(target);
+}
+
+void jp_target_see_mapping(struct jp_target *target, struct jp_span path)
+{
+    char *copy = jp_copy(path);
+    const char *slash = strrchr(copy, '/'), *name = slash ? slash + 1 : "";
+    if (fnmatch("jit-*.dump", name, 0) == 0)
+        follow_marked_dump(target, copy, name);
+    recognise(target, name);
+    free(copy);
 }
 
 static void follow_handover(void *context, const struct jp_folder *folder, const char *name)
@@ -196,6 +206,10 @@ static void follow_descriptor(void *context, const struct jp_folder *folder, con
 void jp_target_search(struct jp_target *target, bool is_thorough)
 {
     struct jp_target_context *context = target->context;
+    /* A program that embeds node may have any name. */
+    JP_EACH (file, &target->files)
+        if (file->followed->dump.lines.is_v8)
+            recognise(target, "node");
     judge(target);
     if (is_thorough)
         locate(target, &target->temporary, "root/tmp", "/tmp", true);
@@ -295,6 +309,8 @@ void jp_target_finish(struct jp_target *target)
     comment(target, has_code);
     jp_folder_release(&target->context->folders, target->temporary);
     jp_folder_release(&target->context->folders, target->working);
+    jp_buffer_free(&target->variables);
+    jp_buffer_free(&target->command);
     free(target->files.items);
     free(target);
 }

@@ -32,6 +32,10 @@ struct jp_target {
     const struct jp_runtime *runtime;      /* NULL unless it has mapped a known one */
     unsigned asked_by_us;                  /* a bit for each jp_output */
     bool is_judged;                        /* `asked_by_us` is known */
+    /* What it will exec with, as /proc would give them, until it execs a second time. They are
+     * known for the launched command only, which so may end before we could look. */
+    struct jp_buffer variables, command;
+    unsigned execs;
     JP_ARRAY(struct jp_target_file) files;
     uint64_t next_search, search_interval;
     uint64_t

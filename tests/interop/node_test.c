@@ -27,6 +27,13 @@ TEST(a_killed_node_is_named_from_its_map)
     assert_true(report_share(profile, "[unnamed generated", "self") < 1);
 }
 
+TEST(node_under_another_name_leaves_nothing_behind)
+{
+    need_program("node");
+    run_ok("cp $(realpath $(command -v node)) packaged");
+    record_tidily("", "./packaged " WORKLOADS "/split.js 200");
+}
+
 TEST(files_that_the_user_asked_for_stay)
 {
     need_program("node");
