@@ -59,8 +59,8 @@ static void destroy(struct jitprof_warm *warm)
 {
     /* An offer that is still open did not crash, since we got here. */
     JP_EACH (desk, &warm->desks)
-        if (desk->busy && desk->slot)
-            jp_warm_journal_write(&warm->journal, desk->slot, 0, JP_WARM_CLEAN);
+        if (desk->ticket && desk->slot.number)
+            jp_warm_journal_write(&warm->journal, &desk->slot, 0, JP_WARM_CLEAN);
     free(warm->desks.items);
     jp_warm_journal_close(&warm->journal);
     jp_warm_queue_free(&warm->queue);

@@ -17,9 +17,8 @@
 struct jp_warm_desk {
     struct jp_warm_entry entry; /* with its offset in a named module */
     uint32_t rank, load;
-    uint32_t slot;   /* in the journal, or 0 */
-    uint64_t ticket; /* 0 unless an offer is open */
-    bool busy;       /* until its slot is empty again */
+    struct jp_warm_claim slot; /* number 0 if the journal has failed */
+    uint64_t ticket;           /* 0 unless an offer is open */
 };
 
 struct jitprof_warm {
@@ -30,10 +29,10 @@ struct jitprof_warm {
     atomic_bool must_save; /* even if the notes have not changed */
 
     /* Constant. */
+    pid_t owner;
     struct jitprof_warm_options options;
     struct jp_warm_files files;
     struct jp_buffer load_message;
-    pid_t owner;
 
     pthread_mutex_t mutex;
     struct jp_warm_load load;
@@ -43,7 +42,7 @@ struct jitprof_warm {
     JP_ARRAY(struct jp_warm_desk) desks;
     uint64_t budget;
     struct jitprof_warm_stats stats;
-    atomic_bool journal_failed;
+    bool journal_failed;
 
     pthread_mutex_t saving;
     uint64_t saved_changes;

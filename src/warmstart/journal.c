@@ -1,8 +1,10 @@
 #include "warmstart/journal.h"
 
+#include "base/clock.h"
 #include "warmstart/commit.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -108,6 +110,8 @@ int jp_warm_journal_open(struct jp_warm_journal *journal, const char *path, stru
 
 void jp_warm_journal_close(struct jp_warm_journal *journal)
 {
+    if (journal->mapped && journal->mapped != MAP_FAILED)
+        munmap(journal->mapped, offset_of(SLOT_LIMIT));
     jp_guarded_fd_close(&journal->file);
     JP_ARRAY_FREE(&journal->crashes);
 }
@@ -120,7 +124,8 @@ struct jp_warm_crash *jp_warm_journal_find(const struct jp_warm_journal *journal
                : NULL;
 }
 
-int jp_warm_journal_claim(struct jp_warm_journal *journal, uint32_t *number, struct jp_error *error)
+int jp_warm_journal_claim(struct jp_warm_journal *journal, struct jp_warm_claim *claim,
+                          struct jp_error *error)
 {
     struct stat about;
     if (journal->file.fd < 0 ? !open_file(journal, O_CREAT, &about) : !is_still_ours(journal))
@@ -134,7 +139,7 @@ int jp_warm_journal_claim(struct jp_warm_journal *journal, uint32_t *number, str
         } else if (read_filled(journal, next, &slot)) {
             lock(journal, next, F_UNLCK);
         } else if (jp_warm_may_write(offset_of(next + 1))) {
-            *number = next;
+            claim->number = next;
             return 0;
         } else {
             return jp_fail_errno(error, "cannot write %s", journal->path);
@@ -143,13 +148,47 @@ int jp_warm_journal_claim(struct jp_warm_journal *journal, uint32_t *number, str
     return jp_fail(error, JITPROF_ELIMIT, "%s has no free slot", journal->path);
 }
 
-bool jp_warm_journal_write(const struct jp_warm_journal *journal, uint32_t number, uint64_t place,
-                           enum jp_warm_mark mark)
+static struct jp_warm_slot slot_of(uint64_t place, enum jp_warm_mark mark)
 {
     struct jp_warm_slot slot = {.place = place, .mark = mark};
     slot.check = check_of(&slot);
+    return slot;
+}
+
+static bool write_to_file(const struct jp_warm_journal *journal, uint32_t number,
+                          struct jp_warm_slot slot)
+{
     return is_still_ours(journal) &&
            pwrite(journal->file.fd, &slot, sizeof slot, (off_t)offset_of(number)) == sizeof slot;
+}
+
+static bool is_mapped(struct jp_warm_journal *journal)
+{
+    if (!journal->mapped && is_still_ours(journal)) {
+        journal->mapped = mmap(NULL, offset_of(SLOT_LIMIT), PROT_READ | PROT_WRITE, MAP_SHARED,
+                               journal->file.fd, 0);
+        /* In a child, the mapping would keep our locks alive. */
+        if (journal->mapped != MAP_FAILED)
+            madvise(journal->mapped, offset_of(SLOT_LIMIT), MADV_DONTFORK);
+    }
+    return journal->mapped && journal->mapped != MAP_FAILED;
+}
+
+/* A system call can cost more than a translation, and a store to a mapping raises SIGBUS if the
+ * file has shrunk or the disk is full. So the first write in each tick of the clock is a system
+ * call, which secures the slot or fails, and only the others go through the mapping. */
+bool jp_warm_journal_write(struct jp_warm_journal *journal, struct jp_warm_claim *claim,
+                           uint64_t place, enum jp_warm_mark mark)
+{
+    uint64_t tick = jp_clock(CLOCK_MONOTONIC_COARSE);
+    if (claim->secured == tick && is_mapped(journal)) {
+        journal->mapped[claim->number] = slot_of(place, mark);
+        return true;
+    }
+    if (!write_to_file(journal, claim->number, slot_of(place, mark)))
+        return false;
+    claim->secured = tick;
+    return true;
 }
 
 static bool holds(const struct jp_warm_journal *journal, const struct jp_warm_crash *crash)
@@ -166,6 +205,6 @@ void jp_warm_journal_forget(const struct jp_warm_journal *journal,
     if (!is_still_ours(journal) || !holds(journal, crash) || !lock(journal, crash->number, F_WRLCK))
         return;
     if (holds(journal, crash) && jp_warm_may_write(offset_of(crash->number + 1)))
-        jp_warm_journal_write(journal, crash->number, 0, JP_WARM_CLEAN);
+        write_to_file(journal, crash->number, slot_of(0, JP_WARM_CLEAN));
     lock(journal, crash->number, F_UNLCK);
 }

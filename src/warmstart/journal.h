@@ -20,10 +20,17 @@ struct jp_warm_crash {
     bool applied;    /* to an entry */
 };
 
+/* A slot of ours. Start from {0}. */
+struct jp_warm_claim {
+    uint32_t number;  /* from 1 */
+    uint64_t secured; /* the tick of the coarse clock in which a system call last wrote it */
+};
+
 struct jp_warm_journal {
     const char *path; /* borrowed */
     struct jp_guarded_fd file;
-    uint32_t claimed;                       /* no slot above this number is ours */
+    struct jp_warm_slot *mapped; /* NULL until it pays; MAP_FAILED where it cannot be done */
+    uint32_t claimed;            /* no slot above this number is ours */
     JP_ARRAY(struct jp_warm_crash) crashes; /* as found at the start */
 };
 
@@ -37,14 +44,13 @@ void jp_warm_journal_close(struct jp_warm_journal *journal);
 /* The crash with the highest mark at that place, or NULL. */
 struct jp_warm_crash *jp_warm_journal_find(const struct jp_warm_journal *journal, uint64_t place);
 
-/* Makes a slot ours until the journal is closed. Numbers start at 1. */
-int jp_warm_journal_claim(struct jp_warm_journal *journal, uint32_t *number,
+/* Makes a slot ours until the journal is closed. */
+int jp_warm_journal_claim(struct jp_warm_journal *journal, struct jp_warm_claim *claim,
                           struct jp_error *error);
 
-/* Fills one of our slots, or with JP_WARM_CLEAN empties it. Threads may do so side by side. False,
- * with errno set, on failure. */
-bool jp_warm_journal_write(const struct jp_warm_journal *journal, uint32_t number, uint64_t place,
-                           enum jp_warm_mark mark);
+/* Fills one of our slots, or with JP_WARM_CLEAN empties it. False, with errno set, on failure. */
+bool jp_warm_journal_write(struct jp_warm_journal *journal, struct jp_warm_claim *claim,
+                           uint64_t place, enum jp_warm_mark mark);
 
 /* Empties the crash's slot, unless another process has done so. */
 void jp_warm_journal_forget(const struct jp_warm_journal *journal,

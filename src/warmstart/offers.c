@@ -10,16 +10,17 @@ enum {
 /* The warm-up goes on without the journal; only a crash would not be remembered. */
 static void report_journal(struct jitprof_warm *warm, struct jp_error *error)
 {
-    if (atomic_exchange(&warm->journal_failed, true))
+    if (warm->journal_failed)
         return;
+    warm->journal_failed = true;
     jp_error_set(error, error->status, "%s; a crash in the warm-up may repeat", error->message);
     jp_warm_log(warm, error);
 }
 
-static void write_slot(struct jitprof_warm *warm, uint32_t slot, uint64_t place,
+static void write_slot(struct jitprof_warm *warm, struct jp_warm_desk *desk, uint64_t place,
                        enum jp_warm_mark mark)
 {
-    if (!slot || jp_warm_journal_write(&warm->journal, slot, place, mark))
+    if (!desk->slot.number || jp_warm_journal_write(&warm->journal, &desk->slot, place, mark))
         return;
     struct jp_error error;
     jp_error_set_errno(&error, errno, "cannot write %s", warm->journal.path);
@@ -128,7 +129,7 @@ static int find_best(struct jitprof_warm *warm, struct jp_warm_desk *desk)
 static int find_free_desk(struct jitprof_warm *warm, size_t *number)
 {
     for (*number = 0; *number < warm->desks.count; ++*number)
-        if (!warm->desks.items[*number].busy)
+        if (!warm->desks.items[*number].ticket)
             return 0;
     if (*number == DESK_LIMIT)
         return JITPROF_ELIMIT;
@@ -141,13 +142,13 @@ static struct jitprof_warm_offer hand_out(struct jitprof_warm *warm, size_t numb
     const struct jp_warm_entry *entry = &desk->entry;
     const struct jp_warm_module *module = &warm->modules.by_id.items[entry->module];
     struct jp_error error;
-    if (!desk->slot && !warm->journal_failed &&
+    if (!desk->slot.number && !warm->journal_failed &&
         jp_warm_journal_claim(&warm->journal, &desk->slot, &error))
         report_journal(warm, &error);
+    write_slot(warm, desk, place_of(warm, entry), mark_for_crash(entry));
     warm->budget--;
     warm->stats.unchecked += !is_checked(module, entry);
     desk->ticket = ++warm->stats.offered * DESK_LIMIT + number;
-    desk->busy = true;
     return (struct jitprof_warm_offer){
         .module = jp_strings_get(&warm->remembered.names, entry->module).data,
         .address = module->declared.base + entry->offset,
@@ -189,16 +190,10 @@ int jitprof_warm_next(struct jitprof_warm *warm, struct jitprof_warm_offer *resu
     size_t number;
     pthread_mutex_lock(&warm->mutex);
     int status = prepare(warm, &number);
-    if (status) {
-        pthread_mutex_unlock(&warm->mutex);
-        return status;
-    }
-    offer = hand_out(warm, number);
-    const struct jp_warm_desk desk = warm->desks.items[number];
-    uint64_t place = place_of(warm, &desk.entry);
+    if (!status)
+        offer = hand_out(warm, number);
     pthread_mutex_unlock(&warm->mutex);
-    write_slot(warm, desk.slot, place, mark_for_crash(&desk.entry));
-    return jp_sized_write(result, &offer, sizeof offer);
+    return status ? status : jp_sized_write(result, &offer, sizeof offer);
 }
 
 static int record_outcome(struct jitprof_warm *warm, const struct jp_warm_desk *desk,
@@ -223,19 +218,13 @@ int jitprof_warm_done(struct jitprof_warm *warm, const struct jitprof_warm_offer
         return JITPROF_EINVAL;
     size_t number = offer->ticket % DESK_LIMIT;
     pthread_mutex_lock(&warm->mutex);
-    if (number >= warm->desks.count || warm->desks.items[number].ticket != offer->ticket) {
-        pthread_mutex_unlock(&warm->mutex);
-        return JITPROF_EINVAL;
+    int status = JITPROF_EINVAL;
+    if (number < warm->desks.count && warm->desks.items[number].ticket == offer->ticket) {
+        struct jp_warm_desk *desk = &warm->desks.items[number];
+        desk->ticket = 0;
+        write_slot(warm, desk, 0, JP_WARM_CLEAN);
+        status = record_outcome(warm, desk, outcome);
     }
-    struct jp_warm_desk *desk = &warm->desks.items[number];
-    uint32_t slot = desk->slot;
-    desk->ticket = 0;
-    int status = record_outcome(warm, desk, outcome);
-    pthread_mutex_unlock(&warm->mutex);
-
-    write_slot(warm, slot, 0, JP_WARM_CLEAN);
-    pthread_mutex_lock(&warm->mutex);
-    warm->desks.items[number].busy = false;
     pthread_mutex_unlock(&warm->mutex);
     jp_warm_expect_save(warm);
     return status;

@@ -145,3 +145,17 @@ TEST(a_descriptor_that_the_host_took_over_is_left_alone)
     assert_contains(logged(), "a crash in the warm-up may repeat");
     assert_int_equal(lseek(lowest, 0, SEEK_END), 0);
 }
+
+TEST(a_lock_file_that_is_emptied_between_warm_ups_does_no_harm)
+{
+    remember(0, 1000);
+    struct jitprof_warm *warm = open_game();
+    for (int round = 0; round < 2; round++) {
+        assert_int_equal(warm_up(warm).count, 1000);
+        assert_ok(truncate(PROFILE ".lock", 0));
+        usleep(50000); /* several ticks of the slowest kernel clock */
+        add_module(warm, "game", BASE);
+    }
+    assert_ok(jitprof_warm_close(warm));
+    assert_string_equal(logged(), "");
+}

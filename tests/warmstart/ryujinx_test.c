@@ -34,6 +34,7 @@ enum {
 
 static struct jp_span keep(struct jp_buffer bytes)
 {
+    require_true(bytes.data && !bytes.failed);
     test_keep(bytes.data);
     return jp_buffer_span(&bytes);
 }
@@ -73,7 +74,6 @@ static void write_info(uint32_t version, uint8_t little_endian, uint32_t count,
     jp_put_fixed(&file, little_endian, 1);
     put_hash(&file, &file);
     jp_put_fixed(&list, count, 4);
-    require_true(entries->data || entries->size == 0);
     jp_put_span(&list, jp_buffer_span(entries));
     put_hash(&payload, &list);
     jp_put_span(&payload, keep(list));
