@@ -1,7 +1,8 @@
 /* The time to announce a block of 128 bytes, named after its guest address, through the shared
  * library, against stdio with a lock and a flush per block, which is what emulators do. The
  * recording holds the code, so its baselines write a jitdump; it is the one that `jitprof record`
- * follows, with no sampler beside it.
+ * follows, with no sampler beside it. The jitdump baselines ask for the PID and thread id with each
+ * record, as PCSX2 does, unless the row says that they are cached.
  *
  * Each thread fills a cache of 32,768 blocks three times, and removes them all between fills, which
  * counts in our time. Files are on disk. A mean is wall time over all threads'
@@ -75,6 +76,8 @@ enum {
     BUFFERED_DUMP,
     BARE_MAP,
     BARE_DUMP,
+    LEAN_FLUSHED_DUMP,
+    LEAN_BUFFERED_DUMP,
     METHODS
 };
 
@@ -96,6 +99,8 @@ static const struct method *const methods[METHODS] = {
     &buffered_dump,
     &bare_map,
     &bare_dump,
+    &lean_flushed_dump,
+    &lean_buffered_dump,
 };
 
 static const struct comparison {
@@ -105,10 +110,12 @@ static const struct comparison {
 } comparisons[] = {
     {"recording / flushed stdio", RECORDING, FLUSHED_DUMP, "10x"},
     {"recording / buffered stdio", RECORDING, BUFFERED_DUMP, "3x"},
+    {"recording / buffered stdio, ids cached", RECORDING, LEAN_BUFFERED_DUMP, ""},
     {"16 guest rows / plain block", TABLE, RECORDING, "0.5x"},
     {"perf map / flushed stdio", MAP, FLUSHED_MAP, "1.1x"},
     {"perf map / bare write", MAP, BARE_MAP, "0.87x"},
     {"jitdump / flushed stdio", DUMP, FLUSHED_DUMP, "1.3x"},
+    {"jitdump / flushed stdio, ids cached", DUMP, LEAN_FLUSHED_DUMP, ""},
     {"jitdump / bare write", DUMP, BARE_DUMP, "0.87x"},
     {"perf map x256 / flushed stdio", MAP_BATCH, FLUSHED_MAP, "10x"},
     {"jitdump x256 / flushed stdio", DUMP_BATCH, FLUSHED_DUMP, "4x"},

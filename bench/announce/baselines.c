@@ -9,10 +9,12 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static FILE *file;
+static bool flushes;
 static int fd;
 
 static void open_stream(void)
 {
+    flushes = true;
     file = fopen("baseline", "wb");
     bench_require(file, "cannot create a file");
 }
@@ -21,6 +23,7 @@ static void open_large_stream(void)
 {
     static char buffer[2 * JP_MIB];
     open_stream();
+    flushes = false;
     setvbuf(file, buffer, _IOFBF, sizeof buffer);
 }
 
@@ -38,33 +41,34 @@ static void flush_line(const struct compiler *compiler, size_t block)
     pthread_mutex_unlock(&lock);
 }
 
-static void put_record(const struct compiler *compiler, size_t block, bool flush)
+static void put_record(const struct compiler *compiler, size_t block, bool asks_ids)
 {
     static uint64_t index;
     const char *code = compiler->cache + block * BLOCK_SIZE;
     char name[32];
     size_t name_size = (size_t)snprintf(name, sizeof name, "EE_%08X", guest_pc_of(block)) + 1;
     pthread_mutex_lock(&lock);
-    /* The PID and thread id are taken as known, which saves the baseline two system calls. */
+    uint32_t pid = asks_ids ? (uint32_t)getpid() : 1, tid = asks_ids ? (uint32_t)gettid() : 1;
     struct {
         struct jp_jitdump_prefix prefix;
         struct jp_jitdump_load load;
     } head = {{JP_JITDUMP_LOAD, (uint32_t)(sizeof head + name_size + BLOCK_SIZE), jp_now()},
-              {1, 1, (uintptr_t)code, (uintptr_t)code, BLOCK_SIZE, index++}};
+              {pid, tid, (uintptr_t)code, (uintptr_t)code, BLOCK_SIZE, index++}};
     fwrite(&head, sizeof head, 1, file);
     fwrite(name, name_size, 1, file);
     fwrite(code, BLOCK_SIZE, 1, file);
-    if (flush)
+    if (flushes)
         fflush(file);
     pthread_mutex_unlock(&lock);
 }
 
-static void flush_record(const struct compiler *compiler, size_t block)
+/* PCSX2 asks the kernel for the PID and the thread id of each record. */
+static void put_usual_record(const struct compiler *compiler, size_t block)
 {
     put_record(compiler, block, true);
 }
 
-static void buffer_record(const struct compiler *compiler, size_t block)
+static void put_lean_record(const struct compiler *compiler, size_t block)
 {
     put_record(compiler, block, false);
 }
@@ -99,7 +103,9 @@ static void write_record(const struct compiler *compiler, size_t block)
 }
 
 const struct method flushed_map = {flush_line, 1, 0, open_stream, close_stream};
-const struct method flushed_dump = {flush_record, 1, 0, open_stream, close_stream};
-const struct method buffered_dump = {buffer_record, 1, 0, open_large_stream, close_stream};
+const struct method flushed_dump = {put_usual_record, 1, 0, open_stream, close_stream};
+const struct method lean_flushed_dump = {put_lean_record, 1, 0, open_stream, close_stream};
+const struct method buffered_dump = {put_usual_record, 1, 0, open_large_stream, close_stream};
+const struct method lean_buffered_dump = {put_lean_record, 1, 0, open_large_stream, close_stream};
 const struct method bare_map = {write_line, 1, 0, open_bare, close_bare};
 const struct method bare_dump = {write_record, 1, 0, open_bare, close_bare};

@@ -25,6 +25,7 @@ struct method {
 };
 
 extern const struct method flushed_map, flushed_dump, buffered_dump, bare_map, bare_dump;
+extern const struct method lean_flushed_dump, lean_buffered_dump;
 
 static inline uint32_t guest_pc_of(size_t block)
 {

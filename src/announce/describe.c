@@ -89,7 +89,13 @@ static struct jp_span name_of(const struct jitprof *handle, const struct jitprof
     bool named = is_named(block), keyed = block->flags & JITPROF_BLOCK_KEYED;
     if (named && !keyed && !handle->prefix.size)
         return jp_clean(block->name, scratch.name, JITPROF_TEXT_LIMIT);
-    char *at = put_part(scratch.name, handle->prefix);
+    char *at = scratch.name;
+    /* A short prefix is copied at a fixed size, which needs no call. */
+    if (handle->prefix.size <= 16)
+        memcpy(at, handle->prefix.data, 16);
+    else
+        memcpy(at, handle->prefix.data, handle->prefix.size);
+    at += handle->prefix.size;
     if (named) {
         size_t room = JITPROF_TEXT_LIMIT - handle->prefix.size - 1 - (keyed ? 1 + KEY_DIGITS : 0);
         at = put_part(at, jp_clean(block->name, at + 1, room));

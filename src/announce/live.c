@@ -111,11 +111,11 @@ void jp_live_withdraw(uint64_t start, uint64_t size, uint32_t owner)
     jp_outputs_flush(JP_ALL_OUTPUTS);
 }
 
-static bool place(struct block *block, uint64_t start, uint64_t size)
+JP_ALWAYS_INLINE bool place(struct block *block, uint64_t start, uint64_t size)
 {
-    struct jp_range range = {start, start + size, block};
-    if (jp_ranges_append(&jp_state.live, range))
+    if (jp_ranges_append(&jp_state.live, start, start + size, block))
         return true;
+    struct jp_range range = {start, start + size, block};
     jp_ranges_sweep(&jp_state.live, start, range.end, retire_if_owned, &(uint32_t){0});
     bool placed = jp_ranges_insert(&jp_state.live, range);
     live_size -= placed ? 0 : size_of(block);

@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define FIRST_POLL 250 /* nanoseconds */
+#define FIRST_POLL JP_MICROSECOND
 #define OVERDUE_AFTER (16 * JP_MICROSECOND)
 #define NAP_AFTER (100 * JP_MICROSECOND)
 

@@ -1,5 +1,6 @@
 #include "announce/shared_file.h"
 
+#include "announce/direct_write.h"
 #include "announce/neighbours.h"
 #include "announce/state.h"
 #include "base/clock.h"
@@ -66,13 +67,12 @@ int jp_shared_file_open(struct jp_shared_file *file, const struct jp_shared_form
     return status;
 }
 
-/* Unlike write(), it is no point of cancellation. */
 JP_ALWAYS_INLINE long append(const struct jp_shared_file *file)
 {
     long written;
     do
-        written = syscall(SYS_write, file->descriptor.fd, file->pending.data, file->pending.size);
-    while (written < 0 && errno == EINTR);
+        written = jp_direct_write(file->descriptor.fd, file->pending.data, file->pending.size);
+    while (written == -EINTR);
     return written;
 }
 
@@ -84,11 +84,9 @@ static long append_within_limit(const struct jp_shared_file *file)
     sigaddset(&fatal, SIGXFSZ);
     pthread_sigmask(SIG_BLOCK, &fatal, &before);
     long written = append(file);
-    int cause = errno;
-    if (written < 0 && cause == EFBIG)
+    if (written == -EFBIG)
         syscall(SYS_rt_sigtimedwait, &fatal, NULL, &(struct timespec){0}, sizeof(uint64_t));
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    errno = cause;
     return written;
 }
 
@@ -129,6 +127,8 @@ int jp_shared_file_flush(struct jp_shared_file *file, uint64_t now)
     if (JP_UNLIKELY(written != (long)file->pending.size)) {
         if (written >= 0)
             take_back(file, written);
+        else
+            errno = (int)-written;
         return jp_fail_to_write(file->path);
     }
     file->size += file->pending.size;

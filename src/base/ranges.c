@@ -70,16 +70,16 @@ static void drop_page(struct jp_ranges *ranges, size_t index)
     memmove(entry, entry + 1, (--ranges->pages.count - index) * sizeof *entry);
 }
 
-bool jp_ranges_append(struct jp_ranges *ranges, struct jp_range range)
+bool jp_ranges_append(struct jp_ranges *ranges, uint64_t start, uint64_t end, void *value)
 {
     if (ranges->recent >= ranges->pages.count)
         return false;
     struct jp_ranges_entry *entry = &ranges->pages.items[ranges->recent];
-    if (range.start < entry->end || entry->page->count == PAGE_RANGES ||
-        (entry != &JP_LAST(&ranges->pages) && range.end > entry[1].page->items[0].start))
+    if (start < entry->end || entry->page->count == PAGE_RANGES ||
+        (entry != &JP_LAST(&ranges->pages) && end > entry[1].page->items[0].start))
         return false;
-    entry->page->items[entry->page->count++] = range;
-    entry->end = range.end;
+    entry->page->items[entry->page->count++] = (struct jp_range){start, end, value};
+    entry->end = end;
     ranges->count++;
     return true;
 }
@@ -89,7 +89,7 @@ bool jp_ranges_insert(struct jp_ranges *ranges, struct jp_range range)
     size_t index = page_after(ranges, range.start);
     /* Between two pages it joins the lower, so that a run of ranges is appended there too. */
     ranges->recent = index - 1;
-    if (jp_ranges_append(ranges, range))
+    if (jp_ranges_append(ranges, range.start, range.end, range.value))
         return true;
     if (index == ranges->pages.count) {
         bool added = add_page(ranges, ranges->recent = index, &range, 1);

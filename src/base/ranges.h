@@ -39,7 +39,7 @@ bool jp_ranges_insert(struct jp_ranges *ranges, struct jp_range range);
 
 /* The quick way to add a range that lies above its page's others, with room left there and nothing
  * in the way. If it does not, the result is false and nothing has changed. */
-bool jp_ranges_append(struct jp_ranges *ranges, struct jp_range range);
+bool jp_ranges_append(struct jp_ranges *ranges, uint64_t start, uint64_t end, void *value);
 
 /* Removes the range that holds `address`, which must exist. */
 void jp_ranges_erase(struct jp_ranges *ranges, uint64_t address);
