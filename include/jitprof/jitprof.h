@@ -10,8 +10,8 @@
  * - It is thread-safe, is not async-signal-safe, keeps errno, and keeps no pointer to your data.
  * - A NULL handle means that profiling is off, and succeeds.
  * - While nothing listens it returns at once, and may not look at its arguments.
- * - JITPROF_EINVAL and JITPROF_ELIMIT mean that nothing was written. Any other failure is that of
- *   one output, and the rest were served. The log callback is told the cause.
+ * - A bad argument writes nothing. An output that fails is turned off, and the rest are served.
+ *   Either gives a negative status, and the log callback is told the cause.
  * - Text is UTF-8. Control characters and invalid bytes become '_'.
  *
  * Define JITPROF_DISABLE to compile every call away, on any system; no library is needed then. */

@@ -1,5 +1,7 @@
 /* The calls that put code in its context: frames, landmarks, guest symbols and markers. */
+#include "announce/arenas.h"
 #include "announce/describe.h"
+#include "announce/landmarks.h"
 #include "announce/outputs.h"
 #include "announce/paths.h"
 #include "announce/text.h"
@@ -9,10 +11,19 @@
 
 static char name_room[JITPROF_TEXT_LIMIT], module_room[JITPROF_TEXT_LIMIT];
 
+static bool keep(struct jitprof *handle, const struct jp_event *event)
+{
+    if (event->type == JP_EVENT_FRAMES)
+        return jp_arenas_keep(handle->owner, &event->frames);
+    if (event->type == JP_EVENT_LANDMARK)
+        return jp_landmarks_keep(handle->owner, event->tid, event->landmark);
+    return jp_guest_facts_keep(&handle->guest_facts, event);
+}
+
 static void declare(struct jp_event *event)
 {
     jp_outputs_tell(event);
-    if (!jp_facts_keep(jp_state.caller, event))
+    if (!keep(jp_state.caller, event))
         jp_report(jp_fail_memory(&jp_state.error));
 }
 

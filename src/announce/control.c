@@ -1,5 +1,7 @@
 #include "announce/control.h"
 
+#include "announce/arenas.h"
+#include "announce/landmarks.h"
 #include "announce/live.h"
 #include "announce/outputs.h"
 #include "announce/settings.h"
@@ -161,7 +163,9 @@ void jitprof_close(struct jitprof *jp)
         stop_sampling();
     jp_enter(jp, 0);
     jp_live_withdraw(0, UINT64_MAX, jp->owner);
-    jp_facts_withdraw(jp);
+    jp_arenas_withdraw(jp->owner);
+    jp_landmarks_withdraw(jp->owner);
+    jp_guest_facts_free(&jp->guest_facts);
     free_handle(jp);
     if (last) {
         turn_off(JP_PUBLIC_OUTPUTS | JP_HANDOVER);

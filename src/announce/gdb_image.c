@@ -1,6 +1,6 @@
 #include "announce/gdb_image.h"
 
-#include "announce/facts.h"
+#include "announce/arenas.h"
 #include "base/machine.h"
 
 enum section {
@@ -52,7 +52,7 @@ void jp_gdb_image_add(struct jp_gdb_image *image, const struct jp_code *code)
     jp_put_span(&image->names, code->name);
     jp_put_fixed(&image->names, 0, 1);
     struct jp_framed_code framed;
-    if (jp_facts_frames_of(code, &framed))
+    if (jp_frames_of(code, &framed))
         jp_frames_put_eh_frame(&image->frames, &framed);
 }
 

@@ -1,6 +1,7 @@
 /* jit-PID.dump. A block's lines, unwind data and code go out in one write, since perf gives the
  * first two to whichever code comes next in the file. */
 #include "events/jitdump.h"
+#include "announce/arenas.h"
 #include "announce/output.h"
 #include "announce/paths.h"
 #include "announce/shared_file.h"
@@ -146,8 +147,7 @@ static bool has_room_after(const struct jp_code *code, uint64_t size)
     uint64_t end = code->start + code->size;
     uint64_t mapped_end = code->start + ((code->size + 7) & ~UINT64_C(7)) + size;
     return !jp_ranges_overlap(&jp_state.live, end, mapped_end) &&
-           ((end - 1) / 4096 == (mapped_end - 1) / 4096 ||
-            jp_facts_in_arena(code->start, mapped_end));
+           ((end - 1) / 4096 == (mapped_end - 1) / 4096 || jp_arenas_hold(code->start, mapped_end));
 }
 
 static void put_unwind(const struct jp_code *code, const struct jp_framed_code *framed)
@@ -207,7 +207,7 @@ static int accept_code(struct jp_output *output, const struct jp_event *event, u
     struct jp_framed_code framed;
     if (event->code.lines.size)
         put_lines(&event->code);
-    if (jp_facts_frames_of(&event->code, &framed))
+    if (jp_frames_of(&event->code, &framed))
         put_unwind(&event->code, &framed);
     put_load(event, dump.first_index + serial);
     return jp_shared_file_spill(&dump.file, dump.time);

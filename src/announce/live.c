@@ -98,7 +98,8 @@ static bool retire_if_owned(void *owner, const struct jp_range *range)
     if (*(uint32_t *)owner && *(uint32_t *)owner != block->owner)
         return false;
     struct jp_cursor fields = fields_of(block);
-    jp_outputs_retire(JP_ALL_OUTPUTS, range->start, jp_read_varint(&fields));
+    if (jp_state.on & JP_WANT_RETIREMENTS)
+        jp_outputs_retire(JP_WANT_RETIREMENTS, range->start, jp_read_varint(&fields));
     live_size -= size_of(block);
     return true;
 }

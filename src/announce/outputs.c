@@ -1,6 +1,8 @@
 #include "announce/outputs.h"
 
+#include "announce/arenas.h"
 #include "announce/describe.h"
+#include "announce/landmarks.h"
 #include "announce/listener.h"
 #include "announce/live.h"
 #include "announce/recording.h"
@@ -49,7 +51,10 @@ static void forget_if_idle(void)
     if (jp_state.on || jp_state.dormant)
         return;
     jp_live_clear();
-    jp_facts_clear();
+    jp_arenas_clear();
+    jp_landmarks_clear();
+    for (struct jitprof *handle = jp_state.handles; handle; handle = handle->next)
+        jp_guest_facts_free(&handle->guest_facts);
     jp_describe_free();
 }
 
@@ -77,7 +82,10 @@ static void replay(uint32_t set)
 {
     struct jp_event event = {.type = JP_EVENT_CODE};
     jp_stamp(&event, jp_now());
-    jp_facts_replay(set, event.time);
+    jp_arenas_replay(set, event);
+    for (struct jitprof *handle = jp_state.handles; handle; handle = handle->next)
+        jp_guest_facts_replay(&handle->guest_facts, set, event);
+    jp_landmarks_replay(set, event);
     for (const struct jp_range *block = jp_ranges_next(&jp_state.live, 0); block;
          block = jp_ranges_next(&jp_state.live, block->end)) {
         uint64_t serial = jp_live_read(block, &event.code);

@@ -1,6 +1,7 @@
 #include "announce/state.h"
 
 #include "announce/control.h"
+#include "announce/landmarks.h"
 #include "announce/neighbours.h"
 #include "announce/outputs.h"
 #include "base/clock.h"
@@ -78,7 +79,7 @@ static void in_child(void)
     known_tid = 0;
     jp_state.pid = (uint32_t)getpid();
     jp_neighbours_note_birth();
-    jp_facts_keep_thread(jp_state.tid, own_tid());
+    jp_landmarks_keep_thread(jp_state.tid, own_tid());
     jp_control_after_fork();
     jp_outputs_after_fork();
     jp_leave();

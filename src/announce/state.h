@@ -3,7 +3,7 @@
 #ifndef JP_ANNOUNCE_STATE_H
 #define JP_ANNOUNCE_STATE_H
 
-#include "announce/facts.h"
+#include "announce/guest_facts.h"
 #include "announce/lock.h"
 #include "base/error.h"
 #include "base/ranges.h"

@@ -61,27 +61,3 @@ struct jp_span jp_clean_copy(const char *text, char *room, size_t limit)
         memcpy(room, clean.data, clean.size);
     return (struct jp_span){room, clean.size};
 }
-
-/* Eight digits at once, the highest first in memory. */
-static uint64_t hex_digits(uint32_t value, char ten)
-{
-    uint64_t nibbles = value;
-    nibbles = (nibbles | nibbles << 16) & UINT64_C(0x0000ffff0000ffff);
-    nibbles = (nibbles | nibbles << 8) & UINT64_C(0x00ff00ff00ff00ff);
-    nibbles = (nibbles | nibbles << 4) & EACH_BYTE(0x0f);
-    uint64_t letters = (nibbles + EACH_BYTE(6)) >> 4 & EACH_BYTE(1);
-    return __builtin_bswap64(nibbles + EACH_BYTE('0') + letters * (uint64_t)(ten - '0' - 10));
-}
-
-char *jp_write_hex(char *at, uint64_t value, unsigned digits, char ten)
-{
-    digits = JP_MAX(digits, 16 - (unsigned)__builtin_clzll(value | 1) / 4);
-    value <<= 64 - 4 * digits;
-    uint64_t high = hex_digits((uint32_t)(value >> 32), ten);
-    memcpy(at, &high, sizeof high);
-    if (digits > 8) {
-        uint64_t low = hex_digits((uint32_t)value, ten);
-        memcpy(at + 8, &low, sizeof low);
-    }
-    return at + digits;
-}

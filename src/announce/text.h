@@ -13,6 +13,18 @@ struct jp_span jp_clean_copy(const char *text, char *room, size_t limit);
 
 /* Writes `digits` hex digits, at most 16, or more if the value needs them, and returns their end.
  * It may overwrite 16 bytes. `ten` is 'a' or 'A'. */
-char *jp_write_hex(char *at, uint64_t value, unsigned digits, char ten);
+static inline char *jp_write_hex(char *at, uint64_t value, unsigned digits, char ten)
+{
+    typedef uint8_t bytes __attribute__((vector_size(8)));
+    typedef uint16_t pairs __attribute__((vector_size(16)));
+    typedef int8_t characters __attribute__((vector_size(16)));
+    digits = JP_MAX(digits, 16 - (unsigned)__builtin_clzll(value | 1) / 4);
+    pairs wide =
+        __builtin_convertvector((bytes)__builtin_bswap64(value << (64 - 4 * digits)), pairs);
+    characters nibbles = (characters)(wide >> 4 | (wide & 15) << 8);
+    characters text = nibbles + '0' + ((nibbles > 9) & (int8_t)(ten - '0' - 10));
+    memcpy(at, &text, sizeof text);
+    return at + digits;
+}
 
 #endif

@@ -84,6 +84,15 @@ bool jp_ranges_append(struct jp_ranges *ranges, uint64_t start, uint64_t end, vo
     return true;
 }
 
+/* Whether the range lies between two pages, and nearer to the lower. */
+static bool continues_page_before(const struct jp_ranges *ranges, size_t index,
+                                  struct jp_range range)
+{
+    uint64_t above = ranges->pages.items[index].page->items[0].start;
+    return index > 0 && range.end <= above &&
+           range.start - ranges->pages.items[index - 1].end < above - range.end;
+}
+
 bool jp_ranges_insert(struct jp_ranges *ranges, struct jp_range range)
 {
     size_t index = page_after(ranges, range.start);
@@ -91,7 +100,7 @@ bool jp_ranges_insert(struct jp_ranges *ranges, struct jp_range range)
     ranges->recent = index - 1;
     if (jp_ranges_append(ranges, range.start, range.end, range.value))
         return true;
-    if (index == ranges->pages.count) {
+    if (index == ranges->pages.count || continues_page_before(ranges, index, range)) {
         bool added = add_page(ranges, ranges->recent = index, &range, 1);
         ranges->count += added;
         return added;
