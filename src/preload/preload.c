@@ -1,5 +1,5 @@
 /* The library that `jitprof record` preloads where perf_event_open is refused (sample/courier.h).
- * It exports nothing, and replaces no function of its host. */
+ * Of its host's functions it wraps only the two that refuse a process with a second thread. */
 #include "base/clock.h"
 #include "base/guarded_fd.h"
 #include "events/handover.h"
@@ -9,7 +9,9 @@
 #include "sample/parcel.h"
 #include "sample/proc.h"
 
+#include <sched.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -86,7 +88,33 @@ static uint64_t collect(struct jp_collector *self)
     return engine ? engine->interval : 0;
 }
 
-/* With the lock held. `parent` is 0 after an exec. */
+/* With the lock held, as for the next two. */
+static void start_sampling(void)
+{
+    struct jp_error error;
+    collector = (struct jp_collector){.collect = collect, .lock = &lock};
+    int status = jp_collector_start(&collector, &error);
+    options.collector = collector.tid;
+    if (status == 0 && jp_signal_engine_open(&engine, &options, &error) == 0)
+        engine->ops->describe(engine, &sink);
+    else
+        jp_emit_note(&sink, "A process went unsampled, at least until its next exec: %s.",
+                     error.message);
+    send_some();
+}
+
+static void stop_sampling(void)
+{
+    if (engine) {
+        engine->ops->stop(engine, &sink);
+        engine->ops->close(engine);
+    }
+    engine = NULL;
+    for (uint64_t end = jp_now() + PATIENCE_AT_EXIT; unsent.size && jp_now() < end && send_some();)
+        continue;
+}
+
+/* `parent` is 0 after an exec. */
 static void start(uint32_t parent, uint32_t parent_tid)
 {
     struct jp_buffer text = {0};
@@ -96,20 +124,53 @@ static void start(uint32_t parent, uint32_t parent_tid)
     jp_emit(&sink, &(struct jp_event){parent ? JP_EVENT_FORK : JP_EVENT_EXEC, options.pid,
                                       options.pid, jp_now(), .task = task});
     jp_buffer_free(&text);
-    if (!send_some()) {
-        forget_all();
-        return;
-    }
-    struct jp_error error;
-    collector = (struct jp_collector){.collect = collect, .lock = &lock};
-    int status = jp_collector_start(&collector, &error);
-    options.collector = collector.tid;
-    if (status == 0 && jp_signal_engine_open(&engine, &options, &error) == 0)
-        engine->ops->describe(engine, &sink);
+    if (send_some())
+        start_sampling();
     else
-        jp_emit_note(&sink, "Process %u was not sampled: %s.", options.pid, error.message);
-    send_some();
+        forget_all();
 }
+
+/* The kernel lets go of a thread a moment after pthread_join has returned. */
+static void await_removal(uint32_t tid)
+{
+    for (uint64_t end = jp_now() + PATIENCE_AT_EXIT;
+         syscall(SYS_tgkill, options.pid, tid, 0) == 0 && jp_now() < end;)
+        sched_yield();
+}
+
+/* Where a call fails as it does for a process with threads, makes it again without ours. */
+static int call_alone(long number, int first, int second)
+{
+    long result = syscall(number, first, second);
+    if (result == 0 || (errno != EINVAL && errno != EUSERS) || options.pid != (uint32_t)getpid())
+        return (int)result;
+    pthread_mutex_lock(&lock);
+    bool was_sampling = engine;
+    if (was_sampling) {
+        stop_sampling();
+        jp_collector_end(&collector);
+        await_removal(collector.tid);
+    }
+    result = syscall(number, first, second);
+    int saved_errno = errno;
+    if (was_sampling)
+        start_sampling();
+    pthread_mutex_unlock(&lock);
+    errno = saved_errno;
+    return (int)result;
+}
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved */
+JITPROF_API int unshare(int flags)
+{
+    return call_alone(SYS_unshare, flags, 0);
+}
+
+JITPROF_API int setns(int fd, int type)
+{
+    return call_alone(SYS_setns, fd, type);
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 static uint32_t forking_tid;
 
@@ -172,10 +233,7 @@ __attribute__((destructor)) static void stop_at_exit(void)
     struct timespec limit = jp_timespec(jp_clock(CLOCK_REALTIME) + PATIENCE_AT_EXIT);
     if (pthread_mutex_timedlock(&lock, &limit) != 0)
         return;
-    if (engine)
-        engine->ops->stop(engine, &sink);
-    for (uint64_t end = jp_now() + PATIENCE_AT_EXIT; unsent.size && jp_now() < end && send_some();)
-        continue;
+    stop_sampling();
     forget_all();
     pthread_mutex_unlock(&lock);
 }

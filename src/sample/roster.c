@@ -55,9 +55,14 @@ void jp_roster_remove(struct jp_roster *roster, uint32_t tid)
 
 void jp_roster_prune(struct jp_roster *roster)
 {
-    for (size_t i = roster->members.count; i-- > 0;)
-        if (birth_of(roster->members.items[i].tid) != roster->members.items[i].birth)
-            jp_roster_remove(roster, roster->members.items[i].tid);
+    size_t kept = 0;
+    JP_EACH (member, &roster->members) {
+        if (birth_of(member->tid) == member->birth)
+            roster->members.items[kept++] = *member;
+        else
+            free(member->name);
+    }
+    roster->members.count = kept;
 }
 
 void jp_roster_free(struct jp_roster *roster)

@@ -138,7 +138,7 @@ TEST(rules_follow_their_code_through_moves_removals_and_forks)
     require_true(!check_instruction(&nest, 0, body));
     snapshot_settings.pid = 1;
     require_true(check_instruction(&nest, 0, body));
-    walking_emit((struct jp_event){JP_EVENT_EXEC, 1, .task = {{0}}});
+    walking_emit((struct jp_event){JP_EVENT_EXEC, 1, .task = {.parent_pid = 0}});
     require_true(!check_instruction(&nest, 0, body));
 }
 

@@ -79,3 +79,11 @@ TEST(the_signal_handler_calls_no_function)
     assert_contains(run_ok("nm signal_handler.c.o").out, "T jp_signal_handler");
     assert_string_equal(run_ok("nm -u signal_handler.c.o").out, "");
 }
+
+TEST(the_preloaded_thread_does_not_keep_a_host_out_of_namespaces)
+{
+    if (run("unshare --user true").status != 0)
+        test_skip("user namespaces are refused here");
+    run_ok("noperf jitprof record -- unshare --user sample_workload late");
+    require_true(report_share(report(""), "work_", "total") > 90);
+}

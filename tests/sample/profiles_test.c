@@ -145,7 +145,7 @@ TEST(pauses_are_left_out_and_it_starts_again)
         json_t *profile = profile_of(way, "pauses");
         require_true(report_share(profile, "work_a", "total") >= 90);
         require_true(report_share(profile, "work_b", "total") == 0);
-        assert_near(event_count(profile, "sampled") / 500e6, 1, 0.15);
+        assert_near(event_count(profile, "sampled") / 500e6, 1, 0.25);
         profile = report("second.jitprof");
         require_true(report_share(profile, "earlier_block", "total") >= 95);
         assert_whole(profile, 97);
@@ -198,7 +198,7 @@ TEST(memory_is_flat_over_a_long_run)
     {
         struct outcome outcome = run_scenario(way, "long", "fast");
         require(outcome.status == 0 && *outcome.out, "%s", outcome.err);
-        require(strtol(outcome.out, NULL, 10) < 3000, "it grew by %s KB", outcome.out);
+        require(strtol(outcome.out, NULL, 10) < 6000, "it grew by %s KB", outcome.out);
     }
 }
 

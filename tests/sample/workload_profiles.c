@@ -5,11 +5,11 @@
 #include "sample/workload.h"
 
 #include <dlfcn.h>
+#include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -189,14 +189,13 @@ void scenario_late(void)
     ((recursion_fn *)dlsym(library, "recurse_in_library"))(2, work_b, 500);
 }
 
-static long peak_kilobytes(void)
+static long heap_kilobytes(void)
 {
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    return usage.ru_maxrss;
+    struct mallinfo2 heap = mallinfo2();
+    return (long)((heap.uordblks + heap.hblkhd) / 1024);
 }
 
-/* Prints by how many kilobytes the process grew while it replaced its code and its threads. */
+/* Prints by how many kilobytes the heap grew while it replaced its code and its threads. */
 void scenario_long(void)
 {
     struct generated made = generate(STYLE_SP, work_a);
@@ -204,14 +203,14 @@ void scenario_long(void)
         sizeof block, made.start,           made.size,
         "again",      .frames = made.rules, .frame_count = made.rule_count};
     long warm = 0;
-    for (int round = 0; round < 60; round++) {
-        for (int i = 0; i < 2000; i++)
+    for (int round = 0; round < 50; round++) {
+        for (int i = 0; i < 10000; i++)
             CHECK(jitprof_add_blocks(jp, &block, 1) == 0);
         made.call(5);
         run_threads(1, burn_briefly);
-        warm = round == 20 ? peak_kilobytes() : warm;
+        warm = round == 10 ? heap_kilobytes() : warm;
     }
-    printf("%ld\n", peak_kilobytes() - warm);
+    printf("%ld\n", heap_kilobytes() - warm);
 }
 
 void scenario_killed(void)
