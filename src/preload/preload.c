@@ -2,6 +2,7 @@
  * Of its host's functions it wraps only the two that refuse a process with a second thread. */
 #include "base/clock.h"
 #include "base/guarded_fd.h"
+#include "base/lock.h"
 #include "events/handover.h"
 #include "sample/collector.h"
 #include "sample/courier.h"
@@ -228,10 +229,7 @@ __attribute__((constructor)) static void start_at_load(void)
 /* A child of vfork or clone that calls exit shares our state, but must leave it alone. */
 __attribute__((destructor)) static void stop_at_exit(void)
 {
-    if (options.pid != (uint32_t)getpid())
-        return;
-    struct timespec limit = jp_timespec(jp_clock(CLOCK_REALTIME) + PATIENCE_AT_EXIT);
-    if (pthread_mutex_timedlock(&lock, &limit) != 0)
+    if (options.pid != (uint32_t)getpid() || !jp_lock_soon(&lock))
         return;
     stop_sampling();
     forget_all();

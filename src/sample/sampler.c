@@ -1,6 +1,7 @@
 #include "sample/sampler.h"
 
 #include "announce/state.h"
+#include "base/lock.h"
 #include "base/sized.h"
 #include "events/handover.h"
 #include "sample/proc.h"
@@ -245,16 +246,21 @@ int jitprof_sampler_get_status(struct jitprof_sampler *sampler,
     return jp_sized_write(status, &ours, sizeof ours);
 }
 
-/* At exit, and before the library is unloaded. A signal handler may have called exit in the middle
- * of one of our calls; the file is usable as it is then. */
+static bool can_lock(pthread_mutex_t *mutex)
+{
+    return jp_lock_soon(mutex) && pthread_mutex_unlock(mutex) == 0;
+}
+
+/* At exit, and before the library is unloaded. Where a lock is stuck, the file is usable as it is.
+ */
 __attribute__((destructor)) static void stop_at_exit(void)
 {
-    if (pthread_mutex_trylock(&calls) != 0)
+    if (!jp_lock_soon(&calls))
         return;
-    pthread_mutex_lock(&lock);
-    if (active)
+    if (active && can_lock(&jp_state.lock) && jp_lock_soon(&lock)) {
         stop(NULL);
-    pthread_mutex_unlock(&lock);
+        pthread_mutex_unlock(&lock);
+    }
     pthread_mutex_unlock(&calls);
 }
 

@@ -73,6 +73,11 @@ TEST(the_process_ends_with_its_own_last_thread)
     require_true(report_share(profile_of(way, "last_thread"), "spinner", "total") > 80);
 }
 
+TEST(an_exit_from_within_the_library_does_not_hang)
+{
+    require_true(report_share(profile_of(API_SIGNAL, "fatal_log"), "spinner", "total") > 80);
+}
+
 TEST(the_signal_handler_calls_no_function)
 {
     run_ok("ar x '" SAMPLE_ARCHIVE "' signal_handler.c.o");

@@ -185,6 +185,14 @@ TEST(a_forked_child_is_sampled_by_the_recorder_only)
     }
 }
 
+TEST(a_forked_child_that_announces_gets_a_recording_of_its_own)
+{
+    run_ok("JITPROF=record sample_workload forked");
+    assert_string_equal(run_ok("ls profile-*.jitprof | wc -l").out, "2\n");
+    assert_split(report("profile-*.jitprof"), "total", 3, 94,
+                 (struct share[]){{"in_child", 75}, {"in_parent", 25}, {0}});
+}
+
 TEST(time_under_a_blocked_signal_is_reported_and_not_misplaced)
 {
     json_t *profile = profile_of(API_SIGNAL, "masked");

@@ -267,6 +267,22 @@ void scenario_daemon(void)
     CHECK(signal(SIGURG, SIG_DFL) == ignore_signal);
 }
 
+static void exit_at_once(void *context, int status, const char *message)
+{
+    (void)context, (void)status, (void)message;
+    exit(0);
+}
+
+/* The callback runs under the library's lock, which the sampler needs in order to stop. */
+void scenario_fatal_log(void)
+{
+    struct jitprof *strict;
+    struct jitprof_options options = {sizeof options, .log = exit_at_once};
+    CHECK(jitprof_open(&strict, &options) == 0);
+    spinner(200);
+    CHECK(usleep(300000) == 0 && jitprof_add(strict, NULL, 0, "bad") == 0);
+}
+
 static void *outlive_main(void *unused)
 {
     spinner(200);

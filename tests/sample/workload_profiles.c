@@ -226,6 +226,7 @@ void scenario_forked(void)
     generated_fn *in_child = compile("in_child", work_a, 0);
     generated_fn *in_parent = compile("in_parent", work_b, 0);
     pid_t child = fork();
+    compile("never_run", work_c, 0);
     (child ? in_parent : in_child)(child ? 200 : 600);
     struct jitprof_sampler_status status = {.struct_size = sizeof status};
     CHECK(jitprof_sampler_get_status(sampler, &status) == 0);
