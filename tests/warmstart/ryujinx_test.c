@@ -74,7 +74,8 @@ static void write_info(uint32_t version, uint8_t little_endian, uint32_t count,
     jp_put_fixed(&file, little_endian, 1);
     put_hash(&file, &file);
     jp_put_fixed(&list, count, 4);
-    jp_put_span(&list, jp_buffer_span(entries));
+    if (entries->data)
+        jp_put_span(&list, jp_buffer_span(entries));
     put_hash(&payload, &list);
     jp_put_span(&payload, keep(list));
     jp_deflate(keep(payload), &file);
