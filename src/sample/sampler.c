@@ -246,18 +246,20 @@ int jitprof_sampler_get_status(struct jitprof_sampler *sampler,
     return jp_sized_write(status, &ours, sizeof ours);
 }
 
-static bool can_lock(pthread_mutex_t *mutex)
+static bool recording_is_free(void)
 {
-    return jp_lock_soon(mutex) && pthread_mutex_unlock(mutex) == 0;
+    bool is_free = jp_lock_wait(&jp_state.lock, JP_SECOND);
+    if (is_free)
+        jp_unlock(&jp_state.lock);
+    return is_free;
 }
 
-/* At exit, and before the library is unloaded. Where a lock is stuck, the file is usable as it is.
- */
+/* At exit, and before the library is unloaded. If a lock is stuck, the file is usable as it is. */
 __attribute__((destructor)) static void stop_at_exit(void)
 {
     if (!jp_lock_soon(&calls))
         return;
-    if (active && can_lock(&jp_state.lock) && jp_lock_soon(&lock)) {
+    if (active && recording_is_free() && jp_lock_soon(&lock)) {
         stop(NULL);
         pthread_mutex_unlock(&lock);
     }
