@@ -21,6 +21,19 @@ bool jp_perfmap_parse(struct jp_span line, struct jp_code *code)
     return code->name.size;
 }
 
+bool jp_is_perfmap(struct jp_span head)
+{
+    struct jp_code code;
+    jp_take_prefix(&head, BYTE_ORDER_MARK);
+    while (head.size) {
+        while (head.size && head.data[0] == '\0')
+            head = jp_span_after(head, 1);
+        if (jp_perfmap_parse(jp_take_until(&head, '\n'), &code))
+            return true;
+    }
+    return false;
+}
+
 /* What preallocation leaves, or a writer that went on at its old offset after a truncation. */
 static void skip_filler(struct jp_stream *stream, struct jp_perfmap_filler *filler)
 {

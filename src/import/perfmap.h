@@ -33,6 +33,9 @@ struct jp_perfmap_line {
 /* Steps past the next line, on the same terms. False if there is none. */
 bool jp_perfmap_next(struct jp_stream *stream, bool is_final, struct jp_perfmap_line *line);
 
+/* Whether a file that starts with `head` is a perf map, by any of its first lines. */
+bool jp_is_perfmap(struct jp_span head);
+
 /* Sets the code's start, size and name from one line without its newline. False if it is none. */
 bool jp_perfmap_parse(struct jp_span line, struct jp_code *code);
 

@@ -34,6 +34,7 @@ static int read_recording(struct jp_input *input, uint32_t wanted, struct jp_sin
     struct jp_error failure;
     int status = jp_reader_read(reader, UINT64_MAX, sink, &failure);
     recording->end = reader->stream.offset;
+    input->is_damaged |= status == JITPROF_EFORMAT;
     if (status == JITPROF_EFORMAT)
         jp_emit_note(sink, "%s; only what precedes that is shown.", failure.message);
     else if (status)

@@ -138,7 +138,10 @@ int jp_profile_add(struct jp_profile *profile, struct jp_input *input,
                             .natives = jp_native_names_new(profile),
                             .standalone = options->standalone};
     jp_trace_begin(&loader.trace, profile, input->path, &loader.symbols);
-    int status = load(&loader, input, options, error);
+    struct jp_load_options own = *options;
+    own.trusts_held_only = input->binaries;
+    own.binaries = input->binaries ? input->binaries : options->binaries;
+    int status = load(&loader, input, &own, error);
     if (loader.claims)
         jp_claims_free(loader.claims);
     jp_native_names_free(loader.natives);

@@ -10,7 +10,8 @@ struct jp_load_options {
     const char *const *host_symbols;
     size_t host_symbol_count;
     const struct jp_binaries *binaries; /* optional: the files that a recorder holds open */
-    bool native_details;                /* read the bytes and source lines of native functions */
+    bool trusts_held_only; /* no other file is taken for a binary that has no build id */
+    bool native_details;   /* read the bytes and source lines of native functions */
     /* Optional: receives the input's events as a recording that stands alone. It has every name
      * that the samples need, and the details of sampled blocks only. */
     struct jp_sink *standalone;

@@ -148,8 +148,9 @@ static int match_host_symbols(struct jp_native_names *names, const char *path,
     }
     JP_EACH (binary, &names->binaries) {
         struct jp_span recorded = jp_span_basename(jp_profile_text(names->profile, binary->path));
-        if (jp_span_equal(jp_profile_text(names->profile, binary->build_id), build_id) &&
-            (build_id.size || jp_span_equal(recorded, jp_span_basename(jp_span_of(path))))) {
+        if (binary->build_id
+                ? jp_span_equal(jp_profile_text(names->profile, binary->build_id), build_id)
+                : jp_span_equal(recorded, jp_span_basename(jp_span_of(path)))) {
             binary->unstripped = path;
             return 0;
         }
@@ -170,7 +171,7 @@ static int held_descriptor(const struct jp_binaries *held, const struct jp_nativ
 {
     for (size_t i = 0; held && i < held->all.count; i++) {
         const struct jp_binary *binary = held->all.items[i];
-        if (jp_span_equal(binary->build_id, query->build_id) &&
+        if (binary->fd >= 0 && jp_span_equal(binary->build_id, query->build_id) &&
             (query->build_id.size || strcmp(binary->path, query->path) == 0))
             return binary->fd;
     }
@@ -196,7 +197,17 @@ static void read_binary(struct jp_native_names *names, struct binary *binary, bo
     if (is_named && !was_asked_for && !query.build_id.size)
         return;
     struct jp_error error;
-    int status = jp_native_symbols(&query, &names->sink, &error);
+    struct stat file;
+    int named = -1;
+    bool is_doubtful = options->trusts_held_only && query.fd < 0 && !query.build_id.size;
+    if (!query.build_id.size && binary->unstripped && (is_named || is_doubtful))
+        query.fd = named = jp_open_regular(AT_FDCWD, binary->unstripped, O_RDONLY, &file);
+    int status =
+        is_doubtful && !was_asked_for
+            ? jp_fail(&error, JITPROF_ESTATE,
+                      "%s is missing, or may not be the file that was recorded", query.path)
+            : jp_native_symbols(&query, &names->sink, &error);
+    jp_close(&named);
     if (status && status != JITPROF_EFORMAT && (query.build_id.size || query.path[0] == '/'))
         jp_profile_note(names->profile, "%s. %s", error.message,
                         is_named && !was_asked_for
