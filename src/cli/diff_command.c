@@ -1,7 +1,9 @@
 #include "cli/analysis.h"
+#include "cli/output.h"
 #include "view/caveats.h"
 #include "view/diff_view.h"
 #include "view/grid.h"
+#include "view/html.h"
 
 static const struct jp_option diff_options[] = {
     {"by", 'b', JP_GROUPINGS, "what a row is (default: function)"},
@@ -11,6 +13,7 @@ static const struct jp_option diff_options[] = {
     {"threshold", 0, "PERCENT", "fail if a row grew by more than this of the old run"},
     {"top", 'n', "N", "rows of text to show (default: 25; 0 for all)"},
     {"format", 'f', "text|json|csv", "JSON and CSV have every row"},
+    {"html", 0, "FILE", "also write an interactive page with both runs"},
     {0},
 };
 
@@ -54,6 +57,16 @@ static int apply_threshold(const struct jp_diff *diff, double threshold)
     return status;
 }
 
+static int write_page(const char *path, const struct jp_diff *diff, struct jp_profile *profiles)
+{
+    struct jp_buffer page = {0};
+    struct jp_error error;
+    jp_html_diff_page(diff, profiles, &(struct jp_html_options){.blocks = JP_HTML_BLOCKS}, &page);
+    int status = jp_write_output(path, &page, &error) ? jp_failure(&error) : 0;
+    jp_buffer_free(&page);
+    return status;
+}
+
 static int run(const struct jp_arguments *arguments)
 {
     if (arguments->operand_count != JP_SIDES)
@@ -64,6 +77,9 @@ static int run(const struct jp_arguments *arguments)
                                       .counter = jp_option(arguments, "event")};
     double threshold = jp_option_real(arguments, "threshold", 0, 1e6, 0);
     size_t limit = jp_option_integer(arguments, "top", 0, SIZE_MAX, 25);
+    const char *page = jp_option(arguments, "html") ? jp_output_path(arguments, "html") : NULL;
+    if (page && strcmp(page, "-") == 0)
+        jp_usage_error(arguments, "--html needs a file, since the comparison is printed too");
 
     struct jp_profile profiles[JP_SIDES] = {0};
     struct jp_diff diff;
@@ -71,7 +87,7 @@ static int run(const struct jp_arguments *arguments)
     int loaded = 0;
     while (loaded < JP_SIDES &&
            jp_load_profile(&profiles[loaded], arguments, &arguments->operands[loaded], 1,
-                           options.grouping == JP_BY_LINE, &error) == 0)
+                           page || options.grouping == JP_BY_LINE, &error) == 0)
         loaded++;
     int status;
     if (loaded < JP_SIDES ||
@@ -80,6 +96,8 @@ static int run(const struct jp_arguments *arguments)
     } else {
         print(&diff, jp_option_choice(arguments, "format"), limit);
         status = jp_option(arguments, "threshold") ? apply_threshold(&diff, threshold) : 0;
+        if (page && write_page(page, &diff, profiles) != 0)
+            status = JP_EXIT_FAILURE;
         jp_diff_free(&diff);
     }
     while (loaded-- > 0)
@@ -95,6 +113,7 @@ const struct jp_command jp_diff_command = {
         "A change that sampling alone could explain is marked as noise, and never passes\n"
         "the threshold. A change that passes it makes the exit status 1.",
     .examples = "jitprof diff old.jitprof new.jitprof\n"
+                "jitprof diff old.jitprof new.jitprof --html diff.html\n"
                 "jitprof diff old.jitprof new.jitprof --measure share --threshold 5",
     .options = diff_options,
     .shared_options = jp_analysis_options,

@@ -168,7 +168,7 @@ static void describe_rows(struct maker *maker, const uint64_t *heat)
     free(seen);
 }
 
-static void count_by_place(struct maker *maker)
+static void assign_places(struct maker *maker)
 {
     struct jp_profile *profile = maker->profile;
     maker->row_of_place = jp_alloc(profile->places.count, sizeof *maker->row_of_place);
@@ -178,8 +178,26 @@ static void count_by_place(struct maker *maker)
             key.name && key.kind != JP_KIND_CUT ? add_row(maker, key) : JP_NONE;
     }
     /* With guest frames only, an interpreter's samples end in a frame that has no block. */
-    uint32_t blockless =
-        add_row(maker, (struct jp_row){.name = jp_profile_format(profile, "[interpreted]")});
+    JP_PUSH(&maker->rows->list,
+            (struct jp_row){.name = jp_profile_format(profile, "[interpreted]"), .block = JP_NONE});
+    jp_opcodes_free(&maker->opcodes);
+}
+
+uint32_t *jp_rows_assign(struct jp_rows *rows, struct jp_profile *profile,
+                         enum jp_grouping grouping)
+{
+    *rows = (struct jp_rows){.grouping = grouping};
+    struct maker maker = {.rows = rows, .profile = profile};
+    assign_places(&maker);
+    jp_table_free(&maker.index);
+    return maker.row_of_place;
+}
+
+static void count_by_place(struct maker *maker)
+{
+    struct jp_profile *profile = maker->profile;
+    assign_places(maker);
+    uint32_t blockless = (uint32_t)maker->rows->list.count - 1;
     allocate_counts(maker);
 
     uint64_t *heat = jp_alloc(profile->places.count, sizeof *heat);
@@ -252,7 +270,6 @@ void jp_rows_make(struct jp_rows *rows, struct jp_profile *profile, enum jp_grou
     else
         count_by_place(&maker);
     jp_table_free(&maker.index);
-    jp_opcodes_free(&maker.opcodes);
 
     size_t kept = 0;
     JP_EACH (row, &rows->list) {

@@ -47,6 +47,12 @@ struct jp_rows {
 void jp_rows_make(struct jp_rows *rows, struct jp_profile *profile, enum jp_grouping grouping);
 void jp_rows_free(struct jp_rows *rows);
 
+/* For those who count by themselves: lists every row, without counts, and returns the row of each
+ * place, or JP_NONE, for free(). A sample whose own place has none belongs to the last row. Not for
+ * JP_BY_THREAD. */
+uint32_t *jp_rows_assign(struct jp_rows *rows, struct jp_profile *profile,
+                         enum jp_grouping grouping);
+
 /* The grouping's word in JP_GROUPINGS. */
 struct jp_span jp_grouping_name(enum jp_grouping grouping);
 

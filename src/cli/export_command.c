@@ -1,0 +1,166 @@
+#include "cli/analysis.h"
+#include "cli/output.h"
+
+#include "base/clock.h"
+#include "base/progress.h"
+#include "view/caveats.h"
+#include "view/export.h"
+#include "view/text.h"
+
+#include <unistd.h>
+
+/* In the order of the choices. */
+enum format {
+    FOLDED,
+    PPROF,
+    FIREFOX,
+    PERFMAP
+};
+
+static const struct jp_option export_options[] = {
+    {"format", 'f', "folded|pprof|firefox|perfmap", "the format to write"},
+    {"output", 'o', "FILE", "the file to write, or - for standard output"},
+    {"event", 'e', "NAME", "the counter to write (default: the first); pprof has all"},
+    {"at", 0, "SECONDS", "perfmap: the code at this time (default: the end)"},
+    {"pid", 'p', "PID", "perfmap: the process (default: the one most in generated code)"},
+    {0},
+};
+
+static void refuse_option(const struct jp_arguments *arguments, const char *name)
+{
+    if (jp_option(arguments, name))
+        jp_usage_error(arguments, "--%s does not apply to --format %s", name,
+                       jp_option(arguments, "format"));
+}
+
+static int choose_counter(const struct jp_profile *profile, const char *name, uint32_t *counter,
+                          struct jp_error *error)
+{
+    *counter = name ? JP_NONE : 0;
+    struct jp_buffer known = {0};
+    for (uint32_t i = 0; name && i < profile->counters.count; i++) {
+        struct jp_span its_name = jp_profile_text(profile, profile->counters.items[i].name);
+        *counter = jp_span_is(its_name, name) ? i : *counter;
+        jp_put_format(&known, "%s%s", i ? ", " : "", its_name.data);
+    }
+    int status = 0;
+    if (*counter == JP_NONE)
+        status = jp_fail(error, JITPROF_ENOENT, "no event is called \"%s\"; there are %s", name,
+                         known.size ? jp_buffer_text(&known) : "none");
+    jp_buffer_free(&known);
+    return status;
+}
+
+static int export_samples(const struct jp_arguments *arguments, enum format format,
+                          struct jp_buffer *out, struct jp_error *error)
+{
+    refuse_option(arguments, "at");
+    refuse_option(arguments, "pid");
+    struct jp_profile profile = {0};
+    int status = jp_load_profile(&profile, arguments, arguments->operands, arguments->operand_count,
+                                 format == PPROF, error);
+    if (status)
+        return status;
+    jp_progress_step("exporting", 0);
+    uint32_t counter;
+    status = choose_counter(&profile, jp_option(arguments, "event"), &counter, error);
+    if (status == 0 && format == FOLDED)
+        jp_export_folded(&profile, counter, out);
+    else if (status == 0 && format == PPROF)
+        jp_export_pprof(&profile, counter, out);
+    else if (status == 0)
+        status = jp_export_firefox(&profile, counter, out, error);
+    if (status == 0)
+        status = jp_write_output(jp_option(arguments, "output"), out, error);
+    if (status == 0)
+        jp_print_caveats(&profile, stderr);
+    jp_profile_free(&profile);
+    return status;
+}
+
+static void describe_map(const struct jp_map_outcome *outcome)
+{
+    jp_say("process %u: %s line%s of generated code", outcome->pid, jp_grouped(outcome->lines).text,
+           outcome->lines == 1 ? "" : "s");
+    if (outcome->ambiguous)
+        jp_say("%s of them are named [ambiguous]: the runtime's own map gives several names there, "
+               "with no way to tell which held at that time",
+               jp_grouped(outcome->ambiguous).text);
+    if (outcome->late)
+        jp_say(
+            "%s lines of the runtime's own map arrived later and are left out; if it buffers its "
+            "map, some of that code existed already",
+            jp_grouped(outcome->late).text);
+}
+
+static struct jp_map_request map_request_of(const struct jp_arguments *arguments)
+{
+    refuse_option(arguments, "event");
+    for (const struct jp_option *option = jp_analysis_options; option->name; option++)
+        refuse_option(arguments, option->name);
+    if (arguments->operand_count > 1)
+        jp_usage_error(arguments, "a perf map is made from one file");
+    double seconds = jp_option_real(arguments, "at", 0, 1e9, 0);
+    return (struct jp_map_request){
+        .pid = (uint32_t)jp_option_integer(arguments, "pid", 1, INT32_MAX, 0),
+        .time = jp_option(arguments, "at") ? (uint64_t)(seconds * (double)JP_SECOND + 0.5)
+                                           : UINT64_MAX};
+}
+
+static int export_map(const struct jp_arguments *arguments, struct jp_buffer *out,
+                      struct jp_error *error)
+{
+    struct jp_map_request request = map_request_of(arguments);
+    struct jp_input input;
+    int status = jp_input_open(
+        &input, arguments->operand_count ? arguments->operands[0] : JP_DEFAULT_FILE, error);
+    if (status)
+        return status;
+    struct jp_profile profile = {0};
+    struct jp_map_outcome outcome;
+    status = jp_profile_add(&profile, &input, &(struct jp_load_options){0}, error);
+    if (status == 0)
+        status = jp_export_perfmap(&profile, &input, request, out, &outcome, error);
+    if (status == 0)
+        status = jp_write_output(jp_option(arguments, "output"), out, error);
+    if (status == 0) {
+        describe_map(&outcome);
+        JP_EACH (note, &profile.notes)
+            jp_say("%s", jp_profile_text(&profile, *note).data);
+    }
+    jp_profile_free(&profile);
+    jp_input_close(&input);
+    return status;
+}
+
+static int run(const struct jp_arguments *arguments)
+{
+    if (!jp_option(arguments, "format"))
+        jp_usage_error(arguments, "choose a format with --format %s", export_options->value);
+    enum format format = jp_option_choice(arguments, "format");
+    if (strcmp(jp_output_path(arguments, "output"), "-") == 0 && format == PPROF &&
+        isatty(STDOUT_FILENO))
+        jp_usage_error(arguments, "pprof is binary, and standard output is a terminal");
+    struct jp_buffer out = {0};
+    struct jp_error error;
+    int status = format == PERFMAP ? export_map(arguments, &out, &error)
+                                   : export_samples(arguments, format, &out, &error);
+    jp_buffer_free(&out);
+    return status ? jp_failure(&error) : 0;
+}
+
+const struct jp_command jp_export_command = {
+    .name = "export",
+    .summary = "Write a profile for another tool",
+    .usage = "[OPTION...] [FILE...] --format FORMAT -o OUT",
+    .description = "folded   stacks for flamegraph.pl, inferno and speedscope\n"
+                   "pprof    for pprof, Pyroscope, Parca and speedscope\n"
+                   "firefox  for the Firefox Profiler, with categories and markers\n"
+                   "perfmap  the generated code at one time, sampled or not",
+    .examples = "jitprof export --format pprof -o profile.pb.gz\n"
+                "jitprof export --format folded --guest -o -\n"
+                "jitprof export --format perfmap --at 0.1 -o perf.map",
+    .options = export_options,
+    .shared_options = jp_analysis_options,
+    .run = run,
+};
