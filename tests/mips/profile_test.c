@@ -5,7 +5,7 @@
 #define TOLERANCE 3
 
 /* In a sanitized build, the search for leaks at exit would be part of the profile. */
-#define MIPS "env ASAN_OPTIONS=detect_leaks=0 mips "
+#define MIPS "env LSAN_OPTIONS=detect_leaks=0 mips "
 
 enum way {
     RECORDER,
