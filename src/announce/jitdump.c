@@ -66,7 +66,7 @@ static int prepare(struct jp_shared_file *file)
                                        .pid = jp_state.pid,
                                        .time = jp_now()};
     PUT(header);
-    return jp_shared_file_flush(file, header.time);
+    return jp_shared_file_flush(file);
 }
 
 static int start(struct jp_output *output)
@@ -210,12 +210,12 @@ static int accept_code(struct jp_output *output, const struct jp_event *event, u
     if (jp_frames_of(&event->code, &framed))
         put_unwind(&event->code, &framed);
     put_load(event, dump.first_index + serial);
-    return jp_shared_file_spill(&dump.file, dump.time);
+    return jp_shared_file_spill(&dump.file);
 }
 
 static int flush(void)
 {
-    return jp_shared_file_flush(&dump.file, dump.time);
+    return jp_shared_file_flush(&dump.file);
 }
 
 static void stop(struct jp_output *output)

@@ -3,7 +3,6 @@
 #include "announce/paths.h"
 #include "announce/shared_file.h"
 #include "announce/text.h"
-#include "base/clock.h"
 
 /* perf drops a line with a shorter name. */
 #define SHORTEST_NAME 3
@@ -42,12 +41,12 @@ static int accept_code(struct jp_output *output, const struct jp_event *event, u
         *at++ = '\n';
         map.pending.size += (size_t)(at - line);
     }
-    return jp_shared_file_spill(&map, map.checked_at);
+    return jp_shared_file_spill(&map);
 }
 
 static int flush(void)
 {
-    return jp_shared_file_flush(&map, jp_clock(CLOCK_MONOTONIC_COARSE));
+    return jp_shared_file_flush(&map);
 }
 
 static void stop(struct jp_output *output)

@@ -1,6 +1,6 @@
 #include "announce/readable.h"
 
-#include "base/clock.h"
+#include "announce/ration.h"
 
 #include <errno.h>
 #include <string.h>
@@ -10,11 +10,9 @@
 /* No page is smaller. */
 #define PAGE_MASK ((uintptr_t)4095)
 
-/* A few recompilers, or one with near and far code, fill their caches side by side. */
-static struct trail {
-    uintptr_t last_byte;
-    uint64_t probed_at;
-} trails[4];
+/* The last byte of some recent ranges: a few recompilers, or one with near and far code, fill their
+ * caches side by side. */
+static uintptr_t trails[4];
 
 /* The kernel copies a new signal mask in before it looks at `how`, so an invalid `how` changes
  * nothing and leaves only the answer. No sandbox that allows threads forbids this call. */
@@ -24,32 +22,30 @@ static bool probe(uintptr_t page)
            (syscall(SYS_rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) == 0 || errno != EFAULT);
 }
 
-static struct trail *trail_before(uintptr_t first, uint64_t now)
+static uintptr_t *trail_before(uintptr_t first)
 {
-    for (struct trail *trail = trails; trail < trails + JP_LENGTH(trails); trail++)
-        if (first > trail->last_byte && first - 1 <= (trail->last_byte | PAGE_MASK) &&
-            now - trail->probed_at < JP_MILLISECOND)
+    for (uintptr_t *trail = trails; trail < trails + JP_LENGTH(trails); trail++)
+        if (*trail && first > *trail && first - 1 <= (*trail | PAGE_MASK))
             return trail;
     return NULL;
 }
 
 bool jp_readable(const void *start, size_t size, uint64_t now)
 {
+    static struct jp_ration second_looks;
     static unsigned oldest;
     uintptr_t first = (uintptr_t)start, last = first + size - 1;
     if (last < first)
         return false;
-    struct trail *trail = trail_before(first, now);
-    uintptr_t known = trail ? trail->last_byte | PAGE_MASK : (first & ~PAGE_MASK) - 1;
-    if (!trail)
-        trail = &trails[oldest++ % JP_LENGTH(trails)];
+    uintptr_t *trail = trail_before(first);
+    bool trusted = trail && !jp_ration_take(&second_looks, now);
+    uintptr_t known = trusted ? *trail | PAGE_MASK : (first & ~PAGE_MASK) - 1;
     for (; known != (last | PAGE_MASK); known += PAGE_MASK + 1) {
         if (!probe(known + 1)) {
             memset(trails, 0, sizeof trails);
             return false;
         }
-        trail->probed_at = now;
     }
-    trail->last_byte = last;
+    *(trail ? trail : &trails[oldest++ % JP_LENGTH(trails)]) = last;
     return true;
 }

@@ -4,8 +4,8 @@
 
 #include "base/util.h"
 
-/* One system call per page, except for the page in which the last range ended, if this range lies
- * further on and follows within a millisecond. `size` is not 0. */
+/* One system call per page. A burst of calls (ration.h) takes the page in which the last range
+ * ended on trust, if this range lies further on. `size` is not 0. */
 bool jp_readable(const void *start, size_t size, uint64_t now);
 
 #endif

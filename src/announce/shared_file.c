@@ -57,7 +57,7 @@ static int claim(struct jp_shared_file *file, const struct jp_shared_format *for
 int jp_shared_file_open(struct jp_shared_file *file, const struct jp_shared_format *format)
 {
     DIR *descriptors = jp_neighbours_lock();
-    file->checked_at = 0;
+    file->checks = (struct jp_ration){0};
     int status = claim(file, format, descriptors);
     if (status == 0 && format->prepare)
         status = format->prepare(file);
@@ -102,26 +102,25 @@ static void take_back(const struct jp_shared_file *file, long written)
         errno = (uint64_t)end >= jp_file_size_limit() ? EFBIG : ENOSPC;
 }
 
-/* The descriptor and the limit cost two more system calls, so a burst of writes checks them once a
- * millisecond. A limit that was set meanwhile only shortens a write, unless the file has reached it
- * exactly, and limits are multiples of 512 as a rule. */
-static bool is_sound(struct jp_shared_file *file, uint64_t now)
+/* The descriptor and the limit cost two more system calls, so their checks are rationed. A limit
+ * that was set meanwhile only shortens a write, unless the file has reached it exactly, and limits
+ * are multiples of 512 as a rule. */
+static bool is_sound(struct jp_shared_file *file)
 {
-    if (now - file->checked_at < JP_MILLISECOND && file->size % 512 != 0)
+    if (!jp_ration_take(&file->checks, jp_clock(CLOCK_MONOTONIC_COARSE)) && file->size % 512 != 0)
         return true;
-    file->checked_at = now;
     file->limited = jp_file_size_limit() != UINT64_MAX;
     return jp_descriptor_check(&file->descriptor);
 }
 
-int jp_shared_file_flush(struct jp_shared_file *file, uint64_t now)
+int jp_shared_file_flush(struct jp_shared_file *file)
 {
     if (file->pending.failed)
         return jp_fail(&jp_state.error, JITPROF_ENOMEM, "cannot write %s: out of memory",
                        file->path);
     if (file->pending.size == 0)
         return 0;
-    if (!is_sound(file, now))
+    if (!is_sound(file))
         return jp_fail_to_write(file->path);
     long written = file->limited ? append_within_limit(file) : append(file);
     if (JP_UNLIKELY(written != (long)file->pending.size)) {
@@ -152,7 +151,8 @@ void jp_shared_file_conclude(struct jp_shared_file *file, struct jp_span bytes)
     if (descriptors && jp_descriptor_open(&file->descriptor, file->path, APPEND, &status) &&
         status.st_ino == inode && !jp_neighbours_hold(descriptors, &file->descriptor)) {
         jp_put_span(&file->pending, bytes);
-        jp_shared_file_flush(file, UINT64_MAX);
+        file->checks = (struct jp_ration){0};
+        jp_shared_file_flush(file);
     }
     jp_shared_file_close(file);
     jp_neighbours_unlock(descriptors);

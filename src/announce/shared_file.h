@@ -4,6 +4,7 @@
 #define JP_ANNOUNCE_SHARED_FILE_H
 
 #include "announce/descriptor.h"
+#include "announce/ration.h"
 #include "base/buffer.h"
 
 #include <limits.h>
@@ -13,7 +14,7 @@ struct jp_shared_file {
     struct jp_guarded_fd descriptor;
     struct jp_buffer pending; /* whole records */
     uint64_t size;            /* if nobody else has appended */
-    uint64_t checked_at;
+    struct jp_ration checks;
     bool limited; /* the process has a limit on the size of files */
 };
 
@@ -28,14 +29,14 @@ struct jp_shared_format {
  * replaced, and another user's is refused. After a failure there is nothing to close. */
 int jp_shared_file_open(struct jp_shared_file *file, const struct jp_shared_format *format);
 
-/* Appends what is pending with one write: all of it, or nothing. `now` may be a coarse time. */
-int jp_shared_file_flush(struct jp_shared_file *file, uint64_t now);
+/* Appends what is pending with one write: all of it, or nothing. */
+int jp_shared_file_flush(struct jp_shared_file *file);
 
 /* The same if much is pending, which bounds the memory that a large call needs. */
-static inline int jp_shared_file_spill(struct jp_shared_file *file, uint64_t now)
+static inline int jp_shared_file_spill(struct jp_shared_file *file)
 {
     bool due = file->pending.size >= 256 * JP_KIB || file->pending.failed;
-    return due ? jp_shared_file_flush(file, now) : 0;
+    return due ? jp_shared_file_flush(file) : 0;
 }
 
 /* Drops what is pending. */

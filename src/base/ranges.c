@@ -131,6 +131,7 @@ static void join_if_sparse(struct jp_ranges *ranges, size_t index)
         return;
     struct page *page = ranges->pages.items[index].page;
     const struct page *next = ranges->pages.items[index + 1].page;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a sweep has dropped the pages that it freed */
     if (page->count + next->count > PAGE_RANGES / 2)
         return;
     memcpy(page->items + page->count, next->items, next->count * sizeof *next->items);

@@ -165,12 +165,12 @@ TEST(unreadable_code_is_named_without_its_bytes)
     struct jitprof *jp = open_with(FILE_OUTPUTS, NULL);
     assert_int_equal(jitprof_add(jp, cache + page - 64, 128, "readable"), 0);
     assert_int_equal(mprotect(cache + page, page, PROT_NONE), 0);
-    assert_int_equal(jitprof_add(jp, cache + page - 64, 128, "torn"), JITPROF_EIO);
     assert_int_equal(jitprof_add(jp, cache + page + 64, 16, "beyond"), JITPROF_EIO);
+    assert_int_equal(jitprof_add(jp, cache + page - 64, 128, "torn"), JITPROF_EIO);
     assert_int_equal(jitprof_add(jp, cache, 16, "later"), 0);
     assert_contains(logged, "cannot read the code of torn");
     for (uint32_t output = JITPROF_PERFMAP; output; output = next_file_output(output))
-        assert_string_equal(names_in(output), "readable torn beyond later ");
+        assert_string_equal(names_in(output), "readable beyond torn later ");
     assert_int_equal(
         blocks_in(JITPROF_RECORD, path_of(JITPROF_RECORD, getpid())).items[1].bytes.size, 0);
 }
@@ -185,8 +185,6 @@ static void lose_descriptors(void *reuse)
         int last = -1;
         for (int i = 0; i < (*(bool *)reuse ? 900 : 20); i++)
             last = open("victim", O_RDWR | O_CREAT, 0600);
-        /* A burst of writes looks at its descriptor once a millisecond, by a coarse clock. */
-        usleep(*(bool *)reuse ? 20000 : 0);
         size_t count = announce_until_failure(jp, "the program has closed its descriptor");
         jitprof_close(jp);
         assert_int_equal(blocks_in(output, path_of(output, getpid())).count, count + 1);

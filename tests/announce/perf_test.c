@@ -128,14 +128,14 @@ TEST(samply_names_blocks_from_the_jitdump)
     assert_samply_names("jitdump");
 }
 
-TEST(a_block_costs_one_system_call_and_the_recording_none)
+TEST(a_block_costs_one_write_and_the_recording_none)
 {
     need_program("strace");
     if (run("strace -o probe true").status != 0)
         test_skip("this system does not let strace trace");
     const char *const settings[] = {"JITPROF=jitdump", "JITPROF=perfmap", "JITPROF_RECORDER=."};
     for (size_t i = 0; i < JP_LENGTH(settings); i++) {
-        /* Only writes are stopped for, or the checks that come once a millisecond would abound. */
+        /* Only writes are stopped for, since the checks beside them are rationed by time. */
         const char *pid = run_ok("%s strace -f --seccomp-bpf -e 'trace=/write' -o calls "
                                  "announce_subject many 2000",
                                  settings[i])

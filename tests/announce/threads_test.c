@@ -88,10 +88,10 @@ TEST(two_copies_and_a_foreign_appender_share_the_files)
     pthread_barrier_init(&ready, NULL, (unsigned)count);
     pthread_barrier_init(&opened, NULL, (unsigned)count);
     for (size_t i = 0; i < count; i++) {
-        writers[i] = (struct writer){.number = i,
-                                     .open = i % 3 ? dlsym(copy, "jitprof_open") : jitprof_open,
-                                     .add_blocks = i % 3 ? dlsym(copy, "jitprof_add_blocks")
-                                                         : jitprof_add_blocks};
+        writers[i] = (struct writer){
+            .number = i,
+            .open = i % 3 ? dlsym(copy, "jitprof_open") : (void *)jitprof_open,
+            .add_blocks = i % 3 ? dlsym(copy, "jitprof_add_blocks") : (void *)jitprof_add_blocks};
         require_true((writers[i].open == jitprof_open) == (i % 3 == 0));
         pthread_create(&writers[i].thread, NULL, i % 3 == 2 ? write_by_hand : write_with_library,
                        &writers[i]);
