@@ -11,8 +11,12 @@
 
 struct jp_state jp_state;
 
-/* In this model the variable needs no allocation, and no call into the dynamic loader. */
-static _Thread_local uint32_t known_tid __attribute__((tls_model("initial-exec")));
+/* In this model the variable needs no allocation, and no call into the dynamic loader. musl cannot
+ * dlopen a library that uses it. */
+#ifdef __GLIBC__
+__attribute__((tls_model("initial-exec")))
+#endif
+static _Thread_local uint32_t known_tid;
 
 static uint32_t own_tid(void)
 {
