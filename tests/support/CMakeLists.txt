@@ -1,4 +1,4 @@
-add_library(test_support STATIC test.c command.c conda.c)
+add_library(test_support STATIC test.c command.c conda.c manual.c)
 target_link_libraries(test_support PUBLIC jp_must cmocka m)
 
 if(JITPROF_TOOL)
