@@ -205,3 +205,10 @@ struct jp_block_facts jp_block_facts(const struct jp_code *code)
         facts.function = code->name.size ? code->name : jp_span_of("[block without a name]");
     return facts;
 }
+
+bool jp_follows_flush(struct jp_span first_name)
+{
+    struct jp_code code = {.name = first_name, .source = JP_SOURCE_PERFMAP};
+    return (jp_span_starts(first_name, "a32_") || jp_span_starts(first_name, "a64_")) &&
+           jp_block_facts(&code).has_guest_pc;
+}

@@ -20,4 +20,8 @@ struct jp_block_facts {
 /* From the fields of code that the library announced, and from the name of any other. */
 struct jp_block_facts jp_block_facts(const struct jp_code *code);
 
+/* Whether a perf map that starts with this block has lost its start. dynarmic empties its map when
+ * it flushes its cache, and only then does guest code come before its stubs. */
+bool jp_follows_flush(struct jp_span first_name);
+
 #endif

@@ -7,6 +7,8 @@
 #include "events/event.h"
 
 #define JP_INPUT_HEAD_SIZE 4096
+/* The only format that is held in memory whole. */
+#define JP_REPROF_SIZE_LIMIT (2048 * JP_MIB)
 
 struct jp_input {
     const char *path; /* borrowed */

@@ -4,8 +4,6 @@
 
 #define PREFIX_SIZE sizeof(struct jp_jitdump_prefix)
 #define LOAD_SIZE (PREFIX_SIZE + sizeof(struct jp_jitdump_load))
-#define RECORD_LIMIT (1024 * JP_MIB)
-#define NAME_LIMIT JP_MIB
 #define UNKNOWN_TYPE_LIMIT 256
 #define UNKNOWN_SIZE_LIMIT (16 * JP_MIB)
 #define V8_PADDING 0xdeadbeef
@@ -90,7 +88,7 @@ JP_ALWAYS_INLINE struct jp_jitdump_prefix take_prefix(const struct jp_jitdump *d
 JP_ALWAYS_INLINE bool is_plausible(const struct jp_jitdump *dump, struct jp_jitdump_prefix prefix,
                                    struct jp_cursor body)
 {
-    if (prefix.size < PREFIX_SIZE || prefix.size > RECORD_LIMIT ||
+    if (prefix.size < PREFIX_SIZE || prefix.size > JP_JITDUMP_RECORD_LIMIT ||
         (dump->is_searching && !dump->has_other_clock && !jp_jitdump_is_in_run(dump, prefix.time)))
         return false;
     uint64_t size = prefix.size - PREFIX_SIZE;
@@ -98,18 +96,18 @@ JP_ALWAYS_INLINE bool is_plausible(const struct jp_jitdump *dump, struct jp_jitd
     case JP_JITDUMP_LOAD: {
         struct jp_jitdump_load load = jp_jitdump_take_load(&body);
         uint64_t room = size - JP_MIN(size, sizeof load);
-        bool has_code = load.size < room && room - load.size <= NAME_LIMIT;
+        bool has_code = load.size < room && room - load.size <= JP_JITDUMP_NAME_LIMIT;
         bool is_in_place = load.virtual_address == load.address;
         if (dump->is_searching)
             return has_code && load.address && (is_in_place || load.virtual_address == 0);
-        return has_code || (room && room <= NAME_LIMIT && is_in_place);
+        return has_code || (room && room <= JP_JITDUMP_NAME_LIMIT && is_in_place);
     }
     case JP_JITDUMP_MOVE:
         return size >= sizeof(struct jp_jitdump_move) && size < 2 * sizeof(struct jp_jitdump_move);
     case JP_JITDUMP_LINES:
         jp_read_u64(&body);
         return size >= sizeof(struct jp_jitdump_lines) && !dump->is_searching &&
-               size / NAME_LIMIT <= jp_read_u64(&body);
+               size / JP_JITDUMP_NAME_LIMIT <= jp_read_u64(&body);
     case JP_JITDUMP_UNWIND: {
         struct jp_cursor fields = body;
         struct jp_jitdump_unwind unwind = jp_jitdump_take_unwind(&fields);

@@ -5,6 +5,10 @@
 #include "base/clock.h"
 #include "import/jitdump.h"
 
+/* A record or name that claims to be larger counts as damage. */
+#define JP_JITDUMP_RECORD_LIMIT (1024 * JP_MIB)
+#define JP_JITDUMP_NAME_LIMIT JP_MIB
+
 struct jp_jitdump_record {
     struct jp_jitdump_prefix prefix; /* its time is on the samples' clock, if a scale applies */
     struct jp_cursor body;           /* valid until the next record is looked for */

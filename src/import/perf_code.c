@@ -318,15 +318,13 @@ void jp_perf_code_advance(struct jp_perf_code *code, uint64_t time, struct jp_si
     read_injected(code, time, sink);
 }
 
-/* dynarmic empties its map when it flushes its cache. Only then does guest code come first. */
 static bool was_emptied(const struct file *file)
 {
     struct jp_stream stream = stream_of(file);
     struct jp_perfmap_line line;
-    struct jp_code first = {.source = JP_SOURCE_PERFMAP};
+    struct jp_code first;
     bool was = jp_perfmap_next(&stream, true, &line) && jp_perfmap_parse(line.text, &first) &&
-               (jp_span_starts(first.name, "a32_") || jp_span_starts(first.name, "a64_")) &&
-               jp_block_facts(&first).has_guest_pc;
+               jp_follows_flush(first.name);
     jp_stream_free(&stream);
     return was;
 }

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/must.h"
+#include "base/progress.h"
 #include "import/perf_chains.h"
 #include "import/perf_code.h"
 #include "import/perf_injected.h"
@@ -134,6 +135,7 @@ static int open_perf_data(struct jp_input *input, struct jp_error *error)
     data->code = jp_perf_code_new(&data->timeline, &data->binaries);
     input->binaries = &data->binaries.held;
     allow_many_files();
+    jp_progress_step("surveying", 0);
     int status = jp_perf_header_read(&data->header, input->fd, input->path, error);
     if (status == 0)
         status = survey(data, input, error);

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-/* Longer lines are cut, and their rest counts as a bad line. */
-#define LINE_LIMIT JP_MIB
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static bool take_number(struct jp_span *rest, uint64_t *value)
@@ -60,7 +58,7 @@ bool jp_perfmap_next(struct jp_stream *stream, bool is_final, struct jp_perfmap_
         struct jp_span ahead = jp_stream_peek(stream, wanted);
         const char *end = ahead.size ? memchr(ahead.data, '\n', ahead.size) : NULL;
         bool is_at_end = ahead.size < wanted;
-        if (end || ahead.size >= LINE_LIMIT || (is_at_end && is_final && ahead.size)) {
+        if (end || ahead.size >= JP_PERFMAP_LINE_LIMIT || (is_at_end && is_final && ahead.size)) {
             line->is_ended = end;
             line->text = jp_span_head(ahead, end ? (size_t)(end - ahead.data) : ahead.size);
             jp_stream_skip(stream, line->text.size + line->is_ended);

@@ -5,6 +5,9 @@
 #include "base/stream.h"
 #include "import/arrival.h"
 
+/* Longer lines are cut, and their rest counts as a bad line. */
+#define JP_PERFMAP_LINE_LIMIT JP_MIB
+
 /* Set the first three; the rest starts as {0}. */
 struct jp_perfmap {
     struct jp_stream stream;

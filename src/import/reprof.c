@@ -13,7 +13,6 @@
 #include <unistd.h>
 
 #define MARKER "==xx==xx=="
-#define SIZE_LIMIT (2048 * JP_MIB)
 #define PERIOD_LIMIT UINT64_C(1000000000) /* microseconds */
 #define PID 1
 /* The library that reicast's own analyser takes the link map to be about. */
@@ -211,7 +210,7 @@ static int open_reprof(struct jp_input *input, struct jp_error *error)
     struct reprof *reprof = input->state = jp_alloc(1, sizeof *reprof);
     input->is_named = true;
     lseek(input->fd, 0, SEEK_SET);
-    int status = jp_read_fd(input->fd, input->path, SIZE_LIMIT, &reprof->text, error);
+    int status = jp_read_fd(input->fd, input->path, JP_REPROF_SIZE_LIMIT, &reprof->text, error);
     if (status == 0)
         status = read_sections(reprof, input->path, error);
     if (status)

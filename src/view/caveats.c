@@ -95,10 +95,10 @@ void jp_caveats_free(struct jp_caveats *caveats)
     JP_ARRAY_FREE(&caveats->list);
 }
 
-static void print_wrapped(const char *text, FILE *out)
+void jp_print_wrapped(const char *label, const char *text, FILE *out)
 {
-    size_t column = 3;
-    fputs("  -", out);
+    size_t column = strlen(label);
+    fputs(label, out);
     for (struct jp_span rest = jp_span_of(text), word; (word = jp_take_word(&rest)).size;
          column += word.size + 1) {
         if (column > 3 && column + word.size >= LINE_WIDTH) {
@@ -124,6 +124,6 @@ void jp_print_caveats(const struct jp_profile *profile, FILE *out)
     struct jp_caveats caveats;
     jp_caveats_make(&caveats, profile, &quality);
     JP_EACH (caveat, &caveats.list)
-        print_wrapped(*caveat, out);
+        jp_print_wrapped("  -", *caveat, out);
     jp_caveats_free(&caveats);
 }

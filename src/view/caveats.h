@@ -15,6 +15,9 @@ void jp_caveats_make(struct jp_caveats *caveats, const struct jp_profile *profil
                      const struct jp_quality *quality);
 void jp_caveats_free(struct jp_caveats *caveats);
 
+/* Prints a label such as "  -", and then the text, in lines that are indented by four. */
+void jp_print_wrapped(const char *label, const char *text, FILE *out);
+
 /* Prints the counts of unnamed, ambiguous and lost samples, and then the caveats, wrapped. */
 void jp_print_caveats(const struct jp_profile *profile, FILE *out);
 
