@@ -169,12 +169,21 @@ static void read_trailing_tier(struct jp_span name, struct jp_block_facts *facts
     }
 }
 
+/* The dialects whose prefix starts with a byte, as a set: every block's name comes this way. */
+static uint64_t dialects_by_initial[UINT8_MAX + 1];
+
+__attribute__((constructor)) static void index_dialects(void)
+{
+    _Static_assert(JP_LENGTH(dialects) <= 64, "each dialect needs a bit");
+    for (size_t i = 0; i < JP_LENGTH(dialects); i++)
+        dialects_by_initial[(uint8_t)dialects[i].prefix.data[0]] |= UINT64_C(1) << i;
+}
+
 static void read_name(struct jp_span name, struct jp_block_facts *facts)
 {
-    for (const struct dialect *dialect = dialects; dialect < dialects + JP_LENGTH(dialects);
-         dialect++) {
-        if (name.data[0] != dialect->prefix.data[0] ||
-            !jp_span_equal(jp_span_head(name, dialect->prefix.size), dialect->prefix))
+    for (uint64_t rest = dialects_by_initial[(uint8_t)name.data[0]]; rest; rest &= rest - 1) {
+        const struct dialect *dialect = &dialects[__builtin_ctzll(rest)];
+        if (!jp_span_equal(jp_span_head(name, dialect->prefix.size), dialect->prefix))
             continue;
         facts->kind = dialect->kind;
         if (dialect->read)

@@ -77,9 +77,11 @@ static struct jp_span code_bytes(struct jp_span rest, uint64_t size)
 }
 
 /* Erlang's tid is none, and many writers leave the virtual address 0, so neither is used. */
-static void emit_load(struct jp_jitdump *dump, struct jp_event *event, struct jp_cursor body,
-                      struct jp_arrival arrival, struct jp_sink *sink)
+static void emit_load(struct jp_jitdump *dump, struct jp_event *event,
+                      const struct jp_cursor *record, struct jp_arrival arrival,
+                      struct jp_sink *sink)
 {
+    struct jp_cursor body = jp_jitdump_cursor(dump, (struct jp_span){record->next, record->left});
     struct jp_jitdump_load load = jp_jitdump_take_load(&body);
     struct jp_code *code = &event->code;
     event->tid = event->pid = pid_of(dump, load.pid);
@@ -121,7 +123,7 @@ static void read_records(struct jp_jitdump *dump, uint64_t until, struct jp_arri
         if (dump->more)
             return;
         if (type == JP_JITDUMP_LOAD)
-            emit_load(dump, &load, record.body, arrival, sink);
+            emit_load(dump, &load, &record.body, arrival, sink);
         else if (type == JP_JITDUMP_MOVE)
             emit_move(dump, dump->has_other_clock ? arrival.latest : load.time, record.body, sink);
         else if (type == JP_JITDUMP_LINES)

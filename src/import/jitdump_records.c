@@ -142,7 +142,7 @@ JP_ALWAYS_INLINE enum finding inspect(struct jp_jitdump *dump, bool is_final,
 {
     struct jp_span bytes = jp_stream_peek(&dump->stream, LOAD_SIZE);
     struct jp_cursor head = jp_jitdump_cursor(dump, bytes);
-    struct jp_jitdump_prefix prefix = record->prefix = take_prefix(dump, &head);
+    struct jp_jitdump_prefix prefix = take_prefix(dump, &head);
     if (bytes.size == 0)
         return NOTHING;
     if (head.failed || bytes.size < JP_MIN(prefix.size, LOAD_SIZE))
@@ -155,8 +155,14 @@ JP_ALWAYS_INLINE enum finding inspect(struct jp_jitdump *dump, bool is_final,
     bytes = jp_stream_peek(&dump->stream, prefix.size);
     if (bytes.size < prefix.size)
         return PART_OF_RECORD;
-    record->body = jp_jitdump_cursor(
-        dump, (struct jp_span){bytes.data + PREFIX_SIZE, prefix.size - PREFIX_SIZE});
+    /* Field by field: a whole struct would be built on the stack, and loading that stalls. */
+    record->prefix.type = prefix.type;
+    record->prefix.size = prefix.size;
+    record->prefix.time = prefix.time;
+    record->body.next = bytes.data + PREFIX_SIZE;
+    record->body.left = prefix.size - PREFIX_SIZE;
+    record->body.failed = false;
+    record->body.big_endian = dump->big_endian;
     return RECORD;
 }
 

@@ -57,6 +57,21 @@ static void release_block(struct jp_block *block)
         free(block);
 }
 
+static bool arrived_together(const struct jp_claim *a, const struct jp_claim *b)
+{
+    return a->time == b->time && a->earliest == b->earliest;
+}
+
+/* Of the claims that arrived together, as do all of a map that is read after the run, only the
+ * first, one with another name, and the last can be in an answer. */
+static bool adds_nothing(const struct jp_claim *claims, size_t count, const struct jp_claim *next)
+{
+    const struct jp_claim *last = &claims[count - 1];
+    return count >= 2 && arrived_together(last, next) && arrived_together(last - 1, next) &&
+           ((count >= 3 && arrived_together(last - 2, next)) ||
+            jp_span_equal(last->block->code.name, last[-1].block->code.name));
+}
+
 static void add_claim(struct jp_claims *claims, struct jp_watch *watch, struct jp_claim claim)
 {
     if (!watch->history)
@@ -65,11 +80,12 @@ static void add_claim(struct jp_claims *claims, struct jp_watch *watch, struct j
     claim.block->claims++;
     /* The first of a perf map's claims also names the samples before it. */
     size_t always_kept = claim.block->code.source == JP_SOURCE_PERFMAP;
-    if (list->count > always_kept && watch->site != JP_NONE) {
+    if (list->count > always_kept) {
         const struct jp_claim *last = &JP_LAST(list);
-        if (last->time <= claim.time &&
-            !jp_visited(&claims->visits, watch->site,
-                        (struct jp_period){last->earliest, claim.time})) {
+        if (adds_nothing(list->items, list->count, &claim) ||
+            (watch->site != JP_NONE && last->time <= claim.time &&
+             !jp_visited(&claims->visits, watch->site,
+                         (struct jp_period){last->earliest, claim.time}))) {
             release_block(last->block);
             list->count--;
         }
@@ -127,10 +143,20 @@ static void claim_range(struct jp_claims *claims, struct watches all, size_t fir
         add_claim(claims, &all.items[i], claim);
 }
 
+/* The first watch at or above an address. Most blocks fall between the same two as the last did. */
+static size_t first_watch_from(struct jp_claims *claims, struct watches all, uint64_t address)
+{
+    size_t guess = claims->last_found;
+    if (guess > all.count || (guess > 0 && all.items[guess - 1].address >= address) ||
+        (guess < all.count && all.items[guess].address < address))
+        claims->last_found = JP_COUNT_BELOW(&all, address, address);
+    return claims->last_found;
+}
+
 static void add_code(struct jp_claims *claims, struct watches all, const struct jp_event *event)
 {
     const struct jp_code *code = &event->code;
-    size_t first = JP_COUNT_BELOW(&all, address, code->start);
+    size_t first = first_watch_from(claims, all, code->start);
     if (code->source == JP_SOURCE_LIBRARY || code->source == JP_SOURCE_VTUNE)
         retire(all, first,
                &(struct retirement){code->start, jp_range_end(code->start, code->size), event->time,

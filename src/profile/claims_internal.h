@@ -37,6 +37,7 @@ struct jp_claims {
     JP_ARRAY(struct jp_watch) watches; /* by process, then by address */
     size_t *first_watch;               /* by process, and one more for the end */
     JP_ARRAY(struct jp_seen_move) moves;
+    size_t last_found; /* among the watches of some process */
     bool is_replay;
     uint64_t ordinal;
 };
