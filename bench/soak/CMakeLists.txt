@@ -1,0 +1,6 @@
+if(TARGET mips AND JITPROF_TOOL)
+  jitprof_program(soak_host host.c USES mips_core jp_sample)
+  target_include_directories(soak_host PRIVATE "${PROJECT_SOURCE_DIR}/examples")
+  add_dependencies(soak_host mips)
+  jitprof_bench(soak soak.c USES jansson)
+endif()
