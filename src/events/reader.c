@@ -107,9 +107,14 @@ static bool is_in_range(const struct jp_event *event)
     }
 }
 
+/* A first reading also checks the records that it does not want. Otherwise it could deliver samples
+ * from beyond a damaged block, where a later reading that wants the blocks has to stop. */
 static int deliver(struct jp_reader *reader, enum jp_event_type type, struct jp_span body,
                    struct jp_sink *sink)
 {
+    bool is_wanted = reader->wanted & JP_TYPE(type);
+    if (!is_wanted && reader->end != UINT64_MAX)
+        return 0;
     struct jp_event event = {.type = type};
     struct jp_stored_stacks stacks = {0};
     struct jp_cursor fields = jp_cursor_of(body);
@@ -117,6 +122,8 @@ static int deliver(struct jp_reader *reader, enum jp_event_type type, struct jp_
     jp_layout(&codec, type, &event, &stacks);
     if (fields.failed || !is_in_range(&event))
         return JITPROF_EFORMAT;
+    if (!is_wanted)
+        return 0;
     int status = type == JP_EVENT_SAMPLE ? expand_sample(reader, &stacks, &event.sample) : 0;
     if (status == 0)
         jp_emit(sink, &event);
@@ -149,7 +156,7 @@ int jp_reader_read(struct jp_reader *reader, uint64_t until, struct jp_sink *sin
         struct jp_span record = jp_span_head(jp_stream_peek(stream, size), size);
         if (reader->more || record.size < size)
             break;
-        if (type < JP_EVENT_TYPE_LIMIT && reader->wanted & JP_TYPE(type))
+        if (type < JP_EVENT_TYPE_LIMIT)
             status = deliver(reader, type, jp_span_after(record, JP_RECORD_PREFIX), sink);
         if (status)
             break;

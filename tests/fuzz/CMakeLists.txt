@@ -17,7 +17,7 @@ function(specimen name)
   target_compile_definitions(fuzz_targets PRIVATE SPECIMEN_${name}="${file}")
 endfunction()
 
-add_library(fuzz_targets STATIC target.c views.c code_files.c guest_symbols.c recording.c
+add_library(fuzz_targets STATIC target.c views.c code_files.c foreign.c guest_symbols.c recording.c
                                 unwinding.c warm.c ../symbols/guest_fixtures.c)
 target_link_libraries(fuzz_targets PUBLIC jp_view jp_library jp_warmstart test_support)
 target_link_options(fuzz_targets INTERFACE LINKER:--wrap=open64,--wrap=openat64)

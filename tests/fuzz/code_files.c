@@ -5,13 +5,13 @@
 #include "fuzz/target.h"
 #include "fuzz/views.h"
 #include "import/jitdump.h"
+#include "import/jitdump_records.h"
 #include "import/perfmap.h"
 #include "support/test.h"
 
 #include <elf.h>
 #include <fcntl.h>
 #include <jitprof/jitprof.h>
-#include <sys/mman.h>
 
 #define ARENA 0x10000000
 #define GROWTH_STEPS 3
@@ -177,15 +177,14 @@ static bool run_map(struct jp_span input)
     return follow(input, false);
 }
 
+static bool follow_dump(struct jp_span file)
+{
+    return follow(file, true);
+}
+
 static bool run_dump(struct jp_span input)
 {
-    if (jp_span_starts(input, "DTiJ") || jp_span_starts(input, "JiTD"))
-        return follow(input, true);
-    struct jp_buffer file = {0};
-    assemble_dump(input, &file);
-    bool accepted = follow(jp_buffer_span(&file), true);
-    jp_buffer_free(&file);
-    return accepted;
+    return fuzz_assembled(input, jp_is_jitdump(input) ? NULL : assemble_dump, follow_dump);
 }
 
 const struct fuzz_target fuzz_perfmap = {"perfmap", make_map_seeds, run_map};

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "events/encoder.h"
 #include "events/frames.h"
+#include "events/reader.h"
 #include "events/tables.h"
 #include "fuzz/target.h"
 #include "fuzz/views.h"
@@ -162,13 +163,7 @@ static void make_seeds(struct fuzz_seeds *seeds)
 
 static bool run(struct jp_span input)
 {
-    if (jp_span_starts(input, JP_RECORDING_MAGIC))
-        return fuzz_view_file(input);
-    struct jp_buffer file = {0};
-    assemble(input, &file);
-    bool accepted = fuzz_view_file(jp_buffer_span(&file));
-    jp_buffer_free(&file);
-    return accepted;
+    return fuzz_assembled(input, jp_is_recording(input) ? NULL : assemble, fuzz_view_file);
 }
 
 const struct fuzz_target fuzz_recording = {"recording", make_seeds, run};

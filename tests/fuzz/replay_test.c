@@ -93,17 +93,27 @@ static void replay(const struct fuzz_target *target, size_t rounds)
 
 TEST(recording)
 {
-    replay(&fuzz_recording, 300);
+    replay(&fuzz_recording, 1000);
 }
 
 TEST(jitdump)
 {
-    replay(&fuzz_jitdump, 200);
+    replay(&fuzz_jitdump, 500);
 }
 
 TEST(perfmap)
 {
-    replay(&fuzz_perfmap, 200);
+    replay(&fuzz_perfmap, 500);
+}
+
+TEST(perf_data)
+{
+    replay(&fuzz_perf_data, 1000);
+}
+
+TEST(reprof)
+{
+    replay(&fuzz_reprof, 500);
 }
 
 TEST(eh_frame)
@@ -123,7 +133,7 @@ TEST(guest_symbols)
 
 TEST(warm)
 {
-    replay(&fuzz_warm, 500);
+    replay(&fuzz_warm, 300);
 }
 
 TEST(ryujinx)

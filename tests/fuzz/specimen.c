@@ -1,6 +1,7 @@
 /* A small program whose ELF file is a seed: for symbols, source lines and unwind rules. */
 int specimen_leaf(int value);
 int specimen_caller(int (*callee)(int *), int count);
+int specimen_realigner(int (*callee)(int *), int count);
 
 static volatile int total;
 
@@ -16,9 +17,13 @@ int specimen_leaf(int value)
 
 int specimen_caller(int (*callee)(int *), int count)
 {
+    return callee(__builtin_alloca((unsigned)count)) + twice(count);
+}
+
+int specimen_realigner(int (*callee)(int *), int count)
+{
     if (count == 0)
         return total;
     _Alignas(64) int aligned[16] = {count};
-    int *varying = __builtin_alloca((unsigned)count);
-    return callee(aligned) + callee(varying) + twice(count);
+    return callee(aligned) + callee(__builtin_alloca((unsigned)count));
 }

@@ -36,12 +36,21 @@ int __real_openat64(int folder, const char *path, int flags, mode_t mode);
 int __wrap_openat64(int folder, const char *path, int flags, mode_t mode);
 int __wrap_open64(const char *path, int flags, mode_t mode);
 
+/* One that the run itself has opened and unlinked. */
+static bool is_scratch_file(const char *path)
+{
+    struct jp_span rest = jp_span_of(path);
+    uint64_t fd;
+    return jp_take_prefix(&rest, "/proc/self/fd/") && jp_take_decimal(&rest, &fd) && !rest.size &&
+           fd > STDERR_FILENO;
+}
+
 static bool is_in_working_folder(const char *path)
 {
     char folder[256];
     size_t size = getcwd(folder, sizeof folder) ? strlen(folder) : 0;
-    return !strstr(path, "..") && (*path != '/' || (size && strncmp(path, folder, size) == 0 &&
-                                                    (path[size] == '/' || !path[size])));
+    bool is_inside = size && strncmp(path, folder, size) == 0 && path[size] == '/';
+    return !strstr(path, "..") && (*path != '/' || is_inside || is_scratch_file(path));
 }
 
 int __wrap_openat64(int folder, const char *path, int flags, mode_t mode)
@@ -120,6 +129,17 @@ struct jp_span fuzz_take_piece(struct jp_span *rest)
     struct jp_span piece = jp_span_head(*rest, end ? (size_t)(end - rest->data) : rest->size);
     *rest = jp_span_after(*rest, piece.size + separator.size);
     return piece;
+}
+
+bool fuzz_assembled(struct jp_span input, void (*assemble)(struct jp_span, struct jp_buffer *),
+                    bool (*run)(struct jp_span))
+{
+    struct jp_buffer file = {0};
+    if (assemble)
+        assemble(input, &file);
+    bool accepted = run(assemble ? jp_buffer_span(&file) : input);
+    jp_buffer_free(&file);
+    return accepted;
 }
 
 static struct jp_buffer printed;

@@ -9,6 +9,8 @@
 #include "support/test.h"
 #include "view/annotation_view.h"
 #include "view/diff_view.h"
+#include "view/export.h"
+#include "view/html.h"
 #include "view/report.h"
 
 #include <sys/mman.h>
@@ -17,8 +19,8 @@
 /* An input gets one view with one set of options, which keeps each run short. */
 struct viewing {
     struct jp_input *input;
-    struct jp_profile profile;
-    struct jp_profile copy; /* read back from the recording that stands alone */
+    /* The second is read back from a recording of the first that stands alone. */
+    struct jp_profile profiles[JP_SIDES];
     uint64_t choice;
     FILE *out;
 };
@@ -35,7 +37,7 @@ static enum jp_grouping pick_grouping(struct viewing *viewing)
 
 static void check_rows(struct viewing *viewing)
 {
-    struct jp_profile *profile = &viewing->profile;
+    struct jp_profile *profile = viewing->profiles;
     struct jp_rows rows;
     jp_rows_make(&rows, profile, pick_grouping(viewing));
     for (size_t counter = 0; counter < profile->counters.count; counter++) {
@@ -59,11 +61,11 @@ static void show_report(struct viewing *viewing)
     options.focus = options.as_tree && pick(viewing, 2) ? "e" : NULL;
     enum jp_format format = pick(viewing, 3);
     if (format == JP_FORMAT_JSON)
-        jp_json_print(jp_report_json(&viewing->profile, &options), viewing->out);
+        jp_json_print(jp_report_json(viewing->profiles, &options), viewing->out);
     else if (format == JP_FORMAT_CSV)
-        jp_report_csv(&viewing->profile, &options, viewing->out);
+        jp_report_csv(viewing->profiles, &options, viewing->out);
     else
-        jp_report_text(&viewing->profile, &options, viewing->out);
+        jp_report_text(viewing->profiles, &options, viewing->out);
 }
 
 static void show_annotation(struct viewing *viewing)
@@ -72,7 +74,7 @@ static void show_annotation(struct viewing *viewing)
     struct jp_annotator annotator;
     struct jp_selection selection;
     struct jp_sources sources = {.folder = "."};
-    jp_annotator_init(&annotator, &viewing->profile);
+    jp_annotator_init(&annotator, viewing->profiles);
     if (jp_select_name(&annotator, names[pick(viewing, JP_LENGTH(names))], 0, &selection, NULL) ==
         0) {
         struct jp_annotation_view view = {&annotator, &sources, .unfolded = pick(viewing, 2)};
@@ -91,12 +93,57 @@ static void show_diff(struct viewing *viewing)
     options.measure = pick(viewing, JP_MEASURE_SHARE + 1);
     options.inclusive = pick(viewing, 2);
     struct jp_diff diff;
-    if (jp_diff_make(&diff, &viewing->profile, &viewing->copy, &options, NULL) != 0)
+    if (jp_diff_make(&diff, viewing->profiles, &viewing->profiles[JP_NEW], &options, NULL) != 0)
         return;
     jp_diff_print_text(&diff, 0, viewing->out);
     jp_diff_print_csv(&diff, viewing->out);
     json_decref(jp_diff_json(&diff));
     jp_diff_free(&diff);
+}
+
+static void show_page(struct viewing *viewing)
+{
+    struct jp_buffer page = {0};
+    struct jp_html_options options = {.blocks = JP_HTML_BLOCKS};
+    struct jp_diff diff;
+    struct jp_profile *both = viewing->profiles;
+    if (pick(viewing, 4) > 0) {
+        jp_html_page(both, &options, &page);
+    } else if (jp_diff_make(&diff, both, both + 1, &(struct jp_diff_options){0}, NULL) == 0) {
+        jp_html_diff_page(&diff, both, &options, &page);
+        jp_diff_free(&diff);
+    }
+    jp_buffer_free(&page);
+}
+
+static void show_export(struct viewing *viewing)
+{
+    const struct jp_profile *profile = viewing->profiles;
+    struct jp_buffer file = {0};
+    struct jp_map_outcome outcome;
+    uint32_t counter = pick(viewing, JP_MAX(profile->counters.count, 1));
+    switch (pick(viewing, 4)) {
+    case 0:
+        jp_export_folded(profile, counter, &file);
+        fprintf(viewing->out, "%s", jp_buffer_text(&file));
+        break;
+    case 1:
+        jp_export_pprof(profile, counter, &file);
+        break;
+    case 2:
+        if (jp_export_firefox(profile, counter, &file, NULL) == 0) {
+            json_t *document = json_loadb(file.data, file.size,
+                                          JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
+            fuzz_check(document);
+            json_decref(document);
+        }
+        break;
+    default:
+        jp_export_perfmap(profile, viewing->input,
+                          (struct jp_map_request){0, pick(viewing, 2) ? UINT64_MAX : 9000000}, &file,
+                          &outcome, NULL);
+    }
+    jp_buffer_free(&file);
 }
 
 static void narrow(struct viewing *viewing)
@@ -106,17 +153,17 @@ static void narrow(struct viewing *viewing)
     filter.thread_count = pick(viewing, 8) == 0;
     filter.from = pick(viewing, 4) == 0 ? 3000000 : 0;
     filter.guest_only = pick(viewing, 4) == 0;
-    jp_profile_filter(&viewing->profile, &filter, NULL);
+    jp_profile_filter(viewing->profiles, &filter, NULL);
 }
 
 static void read_copy(struct viewing *viewing, int fd)
 {
     struct jp_input input;
     fuzz_check(jp_input_adopt(&input, fd, "copy", NULL) == 0);
-    fuzz_check(jp_profile_add(&viewing->copy, &input, &(struct jp_load_options){0}, NULL) == 0);
+    fuzz_check(jp_profile_add(&viewing->profiles[JP_NEW], &input, &(struct jp_load_options){0}, NULL) == 0);
     jp_input_close(&input);
-    fuzz_check(viewing->copy.samples.count == viewing->profile.samples.count);
-    fuzz_check(viewing->copy.census.blocks == viewing->profile.census.blocks);
+    fuzz_check(viewing->profiles[JP_NEW].samples.count == viewing->profiles->samples.count);
+    fuzz_check(viewing->profiles[JP_NEW].census.blocks == viewing->profiles->census.blocks);
 }
 
 static bool load(struct viewing *viewing)
@@ -126,7 +173,7 @@ static bool load(struct viewing *viewing)
     jp_writer_init(&writer, fd, "copy", JP_RECORDING_NAMED);
     struct jp_load_options options = {.native_details = pick(viewing, 2),
                                       .standalone = &writer.sink};
-    bool loaded = jp_profile_add(&viewing->profile, viewing->input, &options, NULL) == 0;
+    bool loaded = jp_profile_add(viewing->profiles, viewing->input, &options, NULL) == 0;
     fuzz_check(jp_writer_flush(&writer, NULL) == 0);
     jp_writer_free(&writer);
     if (loaded)
@@ -139,19 +186,19 @@ static bool load(struct viewing *viewing)
 bool fuzz_view_input(struct jp_input *input, uint64_t choice)
 {
     static void (*const views[])(struct viewing *) = {show_report, show_report, show_annotation,
-                                                      show_diff};
+                                                      show_diff, show_page, show_export};
     struct viewing viewing = {.input = input, .choice = choice};
-    bool loaded = load(&viewing), has_samples = loaded && viewing.profile.samples.count;
+    bool loaded = load(&viewing), has_samples = loaded && viewing.profiles->samples.count;
     if (loaded) {
-        jp_guest_names_advise(&viewing.profile);
+        jp_guest_names_advise(viewing.profiles);
         narrow(&viewing);
         check_rows(&viewing);
         viewing.out = fuzz_open_text();
         views[pick(&viewing, JP_LENGTH(views))](&viewing);
         fuzz_close_text(viewing.out);
     }
-    jp_profile_free(&viewing.profile);
-    jp_profile_free(&viewing.copy);
+    jp_profile_free(viewing.profiles);
+    jp_profile_free(&viewing.profiles[JP_NEW]);
     return has_samples;
 }
 

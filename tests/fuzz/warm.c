@@ -24,7 +24,7 @@ static void make_profile(struct jp_warm_profile *profile)
     uint32_t modules[] = {jp_warm_intern_module(profile, jp_span_of("game"), BASE),
                           jp_warm_intern_module(profile, jp_span_of("overlay"), 0x1000)};
     for (uint32_t i = 0; i < 20; i++) {
-        struct jp_warm_entry entry = {16 * (uint64_t)i, i, modules[i % 4 == 3], i % 2};
+        struct jp_warm_entry entry = {16 * (uint64_t)i, i, modules[i % 4 == 3], .mode = i % 2};
         entry.size = i % 3 * 8;
         entry.hash = entry.size ? (uint32_t)XXH3_64bits(guest_code, entry.size) : 0;
         entry.heat = i * i;
@@ -147,24 +147,24 @@ static void warm_up(void)
     unlink(FUZZ_INPUT ".damaged-1");
 }
 
-static bool run_warm(struct jp_span input)
+static bool read_warm(struct jp_span file)
 {
-    struct jp_buffer file = {0};
-    if (jp_span_starts(input, "JPWARM")) {
-        jp_put_span(&file, input);
-    } else {
-        write_journal(fuzz_take_piece(&input));
-        assemble_warm(input, &file);
-    }
-    fuzz_write(FUZZ_INPUT, jp_buffer_span(&file));
+    fuzz_write(FUZZ_INPUT, file);
     struct jp_warm_profile profile = {0};
-    bool accepted = jp_warm_decode(jp_buffer_span(&file), FUZZ_INPUT, &profile, NULL) == 0;
+    bool accepted = jp_warm_decode(file, FUZZ_INPUT, &profile, NULL) == 0;
     if (accepted)
-        use(&profile, jp_hash(input));
+        use(&profile, jp_hash(file));
     warm_up();
     jp_warm_profile_free(&profile);
-    jp_buffer_free(&file);
     return accepted;
+}
+
+static bool run_warm(struct jp_span input)
+{
+    if (jp_span_starts(input, "JPWARM"))
+        return read_warm(input);
+    write_journal(fuzz_take_piece(&input));
+    return fuzz_assembled(input, assemble_warm, read_warm);
 }
 
 const struct fuzz_target fuzz_warm = {"warm", make_warm_seeds, run_warm};
@@ -211,22 +211,21 @@ static void assemble_ryujinx(struct jp_span pieces, struct jp_buffer *file)
     jp_buffer_free(&payload);
 }
 
-static bool run_ryujinx(struct jp_span input)
+static bool read_ryujinx(struct jp_span file)
 {
-    struct jp_buffer file = {0};
-    if (jp_span_starts(input, "P"))
-        jp_put_span(&file, input);
-    else
-        assemble_ryujinx(input, &file);
-    fuzz_write(FUZZ_INPUT, jp_buffer_span(&file));
+    fuzz_write(FUZZ_INPUT, file);
     struct jp_warm_profile profile = {0};
-    bool accepted = jp_ryujinx_decode(jp_buffer_span(&file), FUZZ_INPUT, jp_span_of("game"),
+    bool accepted = jp_ryujinx_decode(file, FUZZ_INPUT, jp_span_of("game"),
                                       &profile, NULL) == 0;
     if (accepted)
-        use(&profile, jp_hash(input));
+        use(&profile, jp_hash(file));
     jp_warm_profile_free(&profile);
-    jp_buffer_free(&file);
     return accepted;
+}
+
+static bool run_ryujinx(struct jp_span input)
+{
+    return fuzz_assembled(input, jp_span_starts(input, "P") ? NULL : assemble_ryujinx, read_ryujinx);
 }
 
 const struct fuzz_target fuzz_ryujinx = {"ryujinx", make_ryujinx_seeds, run_ryujinx};
