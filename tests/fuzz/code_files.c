@@ -33,7 +33,8 @@ static void sample_block(struct jp_sink *sink, const struct jp_event *event)
     const struct jp_code *code = &event->code;
     fuzz_check(code->bytes.size == 0 || code->bytes.size == code->size);
     const uint64_t frames[] = {code->start, code->start + code->size};
-    jp_emit(next, &(struct jp_event){JP_EVENT_SAMPLE, 1, 1, event->time + 1, .sample = {frames, 2}});
+    jp_emit(next,
+            &(struct jp_event){JP_EVENT_SAMPLE, 1, 1, event->time + 1, .sample = {frames, 2}});
 }
 
 static int read_growing(struct jp_input *input, uint32_t wanted, struct jp_sink *sink,
@@ -42,8 +43,8 @@ static int read_growing(struct jp_input *input, uint32_t wanted, struct jp_sink 
     (void)wanted, (void)error;
     struct code_file *file = input->state;
     file->next = sink;
-    jp_emit(sink, &(struct jp_event){JP_EVENT_SESSION, .session = {jp_span_of("fuzz"),
-                                                                   .machine = EM_X86_64}});
+    jp_emit(sink, &(struct jp_event){JP_EVENT_SESSION,
+                                     .session = {jp_span_of("fuzz"), .machine = EM_X86_64}});
     struct jp_perfmap map = {.stream = jp_stream_of(input->fd), input->path, .pid = 1};
     struct jp_jitdump dump = {.stream = map.stream, input->path, .pid = 1, .now = UINT32_MAX};
     for (uint64_t step = 1; step <= GROWTH_STEPS; step++) {
@@ -95,8 +96,8 @@ static void announce(struct jitprof *jp, const char *const *names, size_t count)
 /* What the library writes for blocks with these names. */
 static struct jp_span written_for(uint32_t output, const char *const *names, size_t count)
 {
-    struct jitprof_options options = {sizeof options, .outputs = output,
-                                      JITPROF_IGNORE_ENVIRONMENT, ".", "."};
+    struct jitprof_options options = {sizeof options, .outputs = output, JITPROF_IGNORE_ENVIRONMENT,
+                                      ".", "."};
     struct jitprof *jp;
     char path[4096];
     fuzz_check(jitprof_open(&jp, &options) == 0);

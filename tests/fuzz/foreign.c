@@ -39,7 +39,8 @@ struct assembly {
 static void put_number(const struct assembly *assembly, struct jp_buffer *out, uint64_t value,
                        size_t width)
 {
-    jp_put_fixed(out, assembly->layout & SWAPPED ? __builtin_bswap64(value) >> (64 - 8 * width) : value,
+    jp_put_fixed(out,
+                 assembly->layout & SWAPPED ? __builtin_bswap64(value) >> (64 - 8 * width) : value,
                  width);
 }
 
@@ -57,7 +58,8 @@ static void put_compressed(struct assembly *assembly)
     char *bytes = jp_alloc(bound, 1);
     size_t size = ZSTD_compress(bytes, bound, assembly->packed.data, assembly->packed.size, 1);
     struct jp_span stream = {bytes, size};
-    const struct jp_span halves[] = {jp_span_head(stream, size / 2), jp_span_after(stream, size / 2)};
+    const struct jp_span halves[] = {jp_span_head(stream, size / 2),
+                                     jp_span_after(stream, size / 2)};
     for (size_t i = 0; i < JP_LENGTH(halves); i++) {
         put_number(assembly, &assembly->data, JP_PERF_COMPRESSED, 4);
         put_number(assembly, &assembly->data, 0, 2);
@@ -91,9 +93,18 @@ static void put_sections(const struct assembly *assembly, struct jp_buffer *file
     uint64_t present = 0, data_start = FILE_HEADER_SIZE + assembly->attributes.size;
     for (size_t i = 0; i < JP_LENGTH(assembly->features); i++)
         present |= (uint64_t)(assembly->features[i].size > 0) << i;
-    const uint64_t header[] = {FILE_HEADER_SIZE, assembly->attribute_size, FILE_HEADER_SIZE,
-                               assembly->attributes.size, data_start, assembly->data.size, 0, 0,
-                               present, 0, 0, 0};
+    const uint64_t header[] = {FILE_HEADER_SIZE,
+                               assembly->attribute_size,
+                               FILE_HEADER_SIZE,
+                               assembly->attributes.size,
+                               data_start,
+                               assembly->data.size,
+                               0,
+                               0,
+                               present,
+                               0,
+                               0,
+                               0};
     for (size_t i = 0; i < JP_LENGTH(header); i++)
         put_number(assembly, file, header[i], 8);
     jp_put_span(file, jp_buffer_span(&assembly->attributes));
@@ -135,8 +146,9 @@ static void assemble(struct jp_span pieces, struct jp_buffer *file)
 /* ---- Seeds for perf.data ---- */
 
 #define TASK UINT64_C(0x100000001) /* a process and its thread */
-#define WORDS(...) \
-    ((struct jp_span){(const char *)(const uint64_t[]){__VA_ARGS__}, sizeof((uint64_t[]){__VA_ARGS__})})
+#define WORDS(...)                                                   \
+    ((struct jp_span){(const char *)(const uint64_t[]){__VA_ARGS__}, \
+                      sizeof((uint64_t[]){__VA_ARGS__})})
 
 static void put_piece(struct jp_buffer *seed, uint32_t type, struct jp_span body, const char *text)
 {
@@ -152,11 +164,16 @@ static void put_piece(struct jp_buffer *seed, uint32_t type, struct jp_span body
 static void put_header(struct jp_buffer *seed, bool copies_stack)
 {
     struct perf_event_attr attribute = {
-        PERF_TYPE_SOFTWARE, PERF_ATTR_SIZE_VER3, .sample_freq = 1000,
+        PERF_TYPE_SOFTWARE,
+        PERF_ATTR_SIZE_VER3,
+        .sample_freq = 1000,
         .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN |
                        (copies_stack ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0),
-        .freq = 1, .sample_id_all = 1, .use_clockid = 1,
-        .sample_regs_user = X86_64_SNAPSHOT_REGISTERS, .clockid = CLOCK_MONOTONIC};
+        .freq = 1,
+        .sample_id_all = 1,
+        .use_clockid = 1,
+        .sample_regs_user = X86_64_SNAPSHOT_REGISTERS,
+        .clockid = CLOCK_MONOTONIC};
     put_piece(seed, JP_PERF_ATTR, (struct jp_span){(const char *)&attribute, attribute.size}, NULL);
     put_piece(seed, JP_PERF_FEATURE, (struct jp_span){"\6\0\0\0\0\0\0\0\10\0\0\0", 12}, "x86_64");
     put_piece(seed, JP_PERF_FEATURE, WORDS(COMMAND, UINT64_C(8) << 32 | 1), "emu");
@@ -169,7 +186,8 @@ static void put_header(struct jp_buffer *seed, bool copies_stack)
 static void put_mapping(struct jp_buffer *seed, uint64_t start, const char *path)
 {
     put_piece(seed, PERF_RECORD_MMAP2,
-              WORDS(TASK, start, 0x10000, 0, 0, 0, 0, (uint64_t)MAP_PRIVATE << 32 | PROT_EXEC), path);
+              WORDS(TASK, start, 0x10000, 0, 0, 0, 0, (uint64_t)MAP_PRIVATE << 32 | PROT_EXEC),
+              path);
 }
 
 static void put_run(struct jp_buffer *seed, uint8_t layout, bool copies_stack)

@@ -98,8 +98,8 @@ static void play_family(struct scene *scene)
     put_samples(scene, JP_SAMPLE_CUT | JP_SAMPLE_KERNEL);
     PUT(CODE, .code = {ARENA + 0x20, 16, TEXT("JIT_PPC_main_80001000"), JP_SOURCE_PERFMAP,
                        .lateness = JP_SECOND});
-    PUT(CODE, .code = {ARENA + 0x20, 16, TEXT("py::f:a.py"), JP_SOURCE_PERFMAP,
-                       .lateness = JP_SECOND});
+    PUT(CODE,
+        .code = {ARENA + 0x20, 16, TEXT("py::f:a.py"), JP_SOURCE_PERFMAP, .lateness = JP_SECOND});
     PUT(EXEC, .task = {TEXT("child")});
     put_samples(scene, JP_SAMPLE_WAITING);
     PUT(EXIT, .tid = 2);

@@ -7,7 +7,10 @@
 #include <unistd.h>
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
-#define WORD(bytes) {bytes, sizeof bytes - 1}
+#define WORD(bytes)             \
+    {                           \
+        bytes, sizeof bytes - 1 \
+    }
 
 const struct jp_span fuzz_words[] = {
     WORD(FUZZ_SEPARATOR),

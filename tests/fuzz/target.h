@@ -27,7 +27,9 @@ struct fuzz_target {
 };
 
 #define FUZZ_TARGETS(X) \
-    X(recording) X(jitdump) X(perfmap) X(perf_data) X(reprof) X(eh_frame) X(walker) X(guest_symbols) X(warm) X(ryujinx)
+    X(recording)        \
+    X(jitdump)          \
+    X(perfmap) X(perf_data) X(reprof) X(eh_frame) X(walker) X(guest_symbols) X(warm) X(ryujinx)
 
 #define FUZZ_DECLARE(name) extern const struct fuzz_target fuzz_##name;
 FUZZ_TARGETS(FUZZ_DECLARE)
@@ -58,7 +60,8 @@ struct jp_span fuzz_take_piece(struct jp_span *rest);
 bool fuzz_assembled(struct jp_span input, void (*assemble)(struct jp_span, struct jp_buffer *),
                     bool (*run)(struct jp_span));
 
-/* A stream for a view, and the end of it, which checks that it holds nothing to upset a terminal. */
+/* A stream for a view, and the end of it, which checks that it holds nothing to upset a terminal.
+ */
 FILE *fuzz_open_text(void);
 void fuzz_close_text(FILE *text);
 

@@ -161,7 +161,10 @@ static bool run_walker(struct jp_span input)
     struct jp_span head = jp_span_head(fuzz_take_piece(&input), sizeof given);
     if (head.size)
         memcpy(&given, head.data, head.size);
-    struct jp_snapshot snapshot = {given.pc, STACK, given.fp, given.link,
+    struct jp_snapshot snapshot = {given.pc,
+                                   STACK,
+                                   given.fp,
+                                   given.link,
                                    .lacks_registers = given.lacks_registers & 1,
                                    .stack = fuzz_take_piece(&input)};
     struct jp_sink checker = {check_stack};
@@ -187,12 +190,22 @@ static bool run_walker(struct jp_span input)
 static void put_stack(struct jp_buffer *seed, uint64_t native_pc)
 {
     const uint64_t words[] = {
-        STACK + 16,   ARENA + BLOCK_SIZE + 8,     STACK + 32,
-        ARENA + 2 * BLOCK_SIZE + 8,               STACK + 0x1000,
-        native_pc,    (STACK + 48) ^ JITPROF_SEAL, native_pc,
-        STACK + 32,   STACK + 32,                 0,
-        (STACK + 88) ^ JITPROF_SEAL,              UINT64_C(2) << 32 | 2,
-        0x80001000,   0x80002000,                 0x80003000,
+        STACK + 16,
+        ARENA + BLOCK_SIZE + 8,
+        STACK + 32,
+        ARENA + 2 * BLOCK_SIZE + 8,
+        STACK + 0x1000,
+        native_pc,
+        (STACK + 48) ^ JITPROF_SEAL,
+        native_pc,
+        STACK + 32,
+        STACK + 32,
+        0,
+        (STACK + 88) ^ JITPROF_SEAL,
+        UINT64_C(2) << 32 | 2,
+        0x80001000,
+        0x80002000,
+        0x80003000,
     };
     fuzz_put_piece(seed, (struct jp_span){(const char *)words, sizeof words});
 }
@@ -207,8 +220,14 @@ static void put_walk(struct jp_buffer *seed, uint32_t machine, uint64_t pc, stru
     memcpy(&header, binary.data, sizeof header);
     uint64_t native_pc = BINARY + header.e_entry + 24;
     struct registers registers = {
-        machine == EM_AARCH64, .reads_code = 1, .chain_depth = 4, .pc = pc ? pc : native_pc - 24,
-        STACK, ARENA + 8, STACK + 48, STACK + 88,
+        machine == EM_AARCH64,
+        .reads_code = 1,
+        .chain_depth = 4,
+        .pc = pc ? pc : native_pc - 24,
+        STACK,
+        ARENA + 8,
+        STACK + 48,
+        STACK + 88,
         {pc, ARENA + BLOCK_SIZE + 8, ARENA + 2 * BLOCK_SIZE + 8, native_pc}};
     fuzz_put_piece(seed, (struct jp_span){(const char *)&registers, sizeof registers});
     put_stack(seed, native_pc);

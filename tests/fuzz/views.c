@@ -132,16 +132,16 @@ static void show_export(struct viewing *viewing)
         break;
     case 2:
         if (jp_export_firefox(profile, counter, &file, NULL) == 0) {
-            json_t *document = json_loadb(file.data, file.size,
-                                          JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
+            json_t *document =
+                json_loadb(file.data, file.size, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
             fuzz_check(document);
             json_decref(document);
         }
         break;
     default:
         jp_export_perfmap(profile, viewing->input,
-                          (struct jp_map_request){0, pick(viewing, 2) ? UINT64_MAX : 9000000}, &file,
-                          &outcome, NULL);
+                          (struct jp_map_request){0, pick(viewing, 2) ? UINT64_MAX : 9000000},
+                          &file, &outcome, NULL);
     }
     jp_buffer_free(&file);
 }
@@ -160,7 +160,8 @@ static void read_copy(struct viewing *viewing, int fd)
 {
     struct jp_input input;
     fuzz_check(jp_input_adopt(&input, fd, "copy", NULL) == 0);
-    fuzz_check(jp_profile_add(&viewing->profiles[JP_NEW], &input, &(struct jp_load_options){0}, NULL) == 0);
+    fuzz_check(jp_profile_add(&viewing->profiles[JP_NEW], &input, &(struct jp_load_options){0},
+                              NULL) == 0);
     jp_input_close(&input);
     fuzz_check(viewing->profiles[JP_NEW].samples.count == viewing->profiles->samples.count);
     fuzz_check(viewing->profiles[JP_NEW].census.blocks == viewing->profiles->census.blocks);
@@ -186,7 +187,7 @@ static bool load(struct viewing *viewing)
 bool fuzz_view_input(struct jp_input *input, uint64_t choice)
 {
     static void (*const views[])(struct viewing *) = {show_report, show_report, show_annotation,
-                                                      show_diff, show_page, show_export};
+                                                      show_diff,   show_page,   show_export};
     struct viewing viewing = {.input = input, .choice = choice};
     bool loaded = load(&viewing), has_samples = loaded && viewing.profiles->samples.count;
     if (loaded) {

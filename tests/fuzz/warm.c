@@ -55,8 +55,8 @@ static void use(struct jp_warm_profile *profile, uint64_t choice)
     again = (struct jp_warm_profile){0};
     struct jp_ryujinx_losses losses =
         jp_ryujinx_encode(profile, jp_ryujinx_best_version(profile), &file);
-    fuzz_check(jp_ryujinx_decode(jp_buffer_span(&file), "saved", (struct jp_span){0}, &again,
-                                 NULL) == 0);
+    fuzz_check(
+        jp_ryujinx_decode(jp_buffer_span(&file), "saved", (struct jp_span){0}, &again, NULL) == 0);
     fuzz_check(again.entries.count + losses.crashed + losses.repeated == profile->entries.count);
     jp_warm_profile_free(&again);
     jp_buffer_free(&file);
@@ -77,8 +77,8 @@ static void make_warm_seeds(struct fuzz_seeds *seeds)
     jp_put_text(seed, FUZZ_SEPARATOR);
     struct jp_warm_reader reader = {0};
     fuzz_check(jp_warm_read_start(&reader, file, "seed", &again, NULL) == 0);
-    fuzz_put_piece(seed, jp_span_after(jp_span_head(file, file.size - reader.cursor.left),
-                                       HEADER_SIZE));
+    fuzz_put_piece(seed,
+                   jp_span_after(jp_span_head(file, file.size - reader.cursor.left), HEADER_SIZE));
     while (reader.left) {
         struct jp_cursor block = reader.cursor;
         fuzz_check(jp_warm_read_block(&reader, &again, NULL) == 0);
@@ -215,8 +215,7 @@ static bool read_ryujinx(struct jp_span file)
 {
     fuzz_write(FUZZ_INPUT, file);
     struct jp_warm_profile profile = {0};
-    bool accepted = jp_ryujinx_decode(file, FUZZ_INPUT, jp_span_of("game"),
-                                      &profile, NULL) == 0;
+    bool accepted = jp_ryujinx_decode(file, FUZZ_INPUT, jp_span_of("game"), &profile, NULL) == 0;
     if (accepted)
         use(&profile, jp_hash(file));
     jp_warm_profile_free(&profile);
@@ -225,7 +224,8 @@ static bool read_ryujinx(struct jp_span file)
 
 static bool run_ryujinx(struct jp_span input)
 {
-    return fuzz_assembled(input, jp_span_starts(input, "P") ? NULL : assemble_ryujinx, read_ryujinx);
+    return fuzz_assembled(input, jp_span_starts(input, "P") ? NULL : assemble_ryujinx,
+                          read_ryujinx);
 }
 
 const struct fuzz_target fuzz_ryujinx = {"ryujinx", make_ryujinx_seeds, run_ryujinx};
