@@ -5,7 +5,11 @@
 #include "base/must.h"
 #include "recorder/process.h"
 
+#include <fcntl.h>
+
 #define TAIL_SIZE 256
+#define LARGEST_PAGE (64 * JP_KIB)
+#define RELEASE_STEP (4 * JP_MIB)
 /* File times come from a clock that moves only at each scheduler tick. */
 #define FILE_TIME_SLACK (20 * JP_MILLISECOND)
 
@@ -136,6 +140,19 @@ static void read_foreign(struct jp_followed *file, uint64_t until, uint64_t quie
         remember_tail(file, stream->offset);
 }
 
+/* The file is in the temporary folder, which is often memory, and nobody reads it again. Its writer
+ * keeps the page with the header mapped. */
+static void release_space(struct jp_followed *file)
+{
+    uint64_t start = JP_MAX(file->released, LARGEST_PAGE);
+    uint64_t end = file->recording->stream.offset / RELEASE_STEP * RELEASE_STEP;
+    if (end <= start)
+        return;
+    fallocate(file->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)start,
+              (off_t)(end - start));
+    file->released = end;
+}
+
 static void read_recording(struct jp_followed *file, uint64_t until, bool is_final)
 {
     struct jp_error error;
@@ -151,6 +168,7 @@ static void read_recording(struct jp_followed *file, uint64_t until, bool is_fin
         file->recording = NULL;
     } else {
         status = jp_reader_read(file->recording, until, &file->relay, &error);
+        release_space(file);
     }
     /* A process may be killed before it has written a header, and then has announced nothing. */
     if (status && is_final && (file->recording || status == JITPROF_ENEWER))

@@ -38,6 +38,7 @@ struct jp_followed {
     struct jp_perfmap map;
     struct jp_jitdump dump;
     struct jp_reader *recording;   /* NULL until its header is there */
+    uint64_t released;             /* the space before this offset has been given back */
     uint32_t inner_tid, outer_tid; /* the last pair, in a PID namespace */
     struct jp_sink relay, *next;
 };

@@ -110,8 +110,9 @@ static void follow(struct jp_target *target, enum jp_followed_kind kind, struct 
 {
     struct jp_target_context *context = target->context;
     struct stat status;
-    int fd = jp_open_regular(folder ? folder->fd : AT_FDCWD, name,
-                             O_RDONLY | (folder ? O_NOFOLLOW : 0), &status);
+    int mode = kind == JP_FOLLOWED_RECORDING ? O_RDWR : O_RDONLY;
+    int fd = jp_open_regular(folder ? folder->fd : AT_FDCWD, name, mode | (folder ? O_NOFOLLOW : 0),
+                             &status);
     if (fd < 0 || jp_table_get(&context->followed_inodes, status.st_ino, (uint32_t)status.st_dev) !=
                       JP_NONE) {
         jp_close(&fd);
