@@ -35,6 +35,8 @@ static void accept_code(struct jp_sink *sink, const struct jp_event *event)
     struct loader *loader = JP_CONTAINER(sink, struct loader, code);
     if (event->type == JP_EVENT_NOTE)
         jp_profile_note(loader->profile, "%.*s", JP_SPAN_ARGS(event->note));
+    if (event->type == JP_EVENT_MARK && !loader->is_replay)
+        jp_marks_revisit(&loader->trace.marks, loader->profile, loader->trace.first_sample, event);
     if (event->type == JP_EVENT_CODE && !loader->is_replay) {
         struct jp_block_facts facts = jp_block_facts(&event->code);
         jp_census_count(&loader->census, loader->profile, event, &facts);
@@ -95,7 +97,9 @@ static int write_standalone(struct loader *loader, struct jp_input *input, struc
 static int read_code(struct loader *loader, struct jp_input *input, struct jp_error *error)
 {
     loader->claims = jp_claims_new(&loader->trace);
-    int status = read_input(input, "reading generated code", JP_CODE_TYPES, &loader->code, error);
+    uint32_t marks = loader->trace.marks.has_compiles ? JP_TYPE(JP_EVENT_MARK) : 0;
+    int status =
+        read_input(input, "reading generated code", JP_CODE_TYPES | marks, &loader->code, error);
     loader->is_replay = status == 0 && jp_claims_need_replay(loader->claims);
     return loader->is_replay
                ? read_input(input, "following moved code", JP_CODE_TYPES, &loader->code, error)
@@ -124,6 +128,7 @@ static int load(struct loader *loader, struct jp_input *input,
                                .inlining = &loader->inlining};
     jp_resolve_samples(&places);
     jp_places_free(&places);
+    jp_trace_finish(&loader->trace);
     jp_census_finish(&loader->census, loader->profile, first_block);
     return loader->standalone ? write_standalone(loader, input, error) : 0;
 }

@@ -121,8 +121,9 @@ struct jp_profile_mark {
     enum jp_mark_kind kind;
     uint32_t thread;
     uint32_t reason;
+    uint32_t count; /* of the marks that it stands for, with the sum of their durations */
     uint64_t guest_pc, guest_size;
-    uint64_t frame; /* of a frame mark: how many its process made before it */
+    uint64_t frame; /* how many frame marks its process made before it */
 };
 
 /* One input. */

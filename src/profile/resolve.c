@@ -70,37 +70,6 @@ static void finish_sample(const struct resolver *resolver, struct jp_profile_sam
         sample->activity = JP_ACTIVITY_WAITING;
 }
 
-static void apply_compile_spans(const struct jp_trace *trace)
-{
-    struct jp_profile *profile = trace->profile;
-    uint64_t *compiles_until = jp_alloc(profile->threads.count, sizeof *compiles_until);
-    size_t next = trace->first_mark;
-    for (size_t i = trace->first_sample; i < profile->samples.count; i++) {
-        struct jp_profile_sample *sample = &profile->samples.items[i];
-        for (; next < profile->marks.count && profile->marks.items[next].time <= sample->time;
-             next++) {
-            const struct jp_profile_mark *mark = &profile->marks.items[next];
-            if (mark->kind == JP_MARK_COMPILE)
-                compiles_until[mark->thread] =
-                    JP_MAX(compiles_until[mark->thread], jp_range_end(mark->time, mark->duration));
-        }
-        if (sample->time < compiles_until[sample->thread] &&
-            sample->activity != JP_ACTIVITY_WAITING)
-            sample->activity = JP_ACTIVITY_COMPILING;
-    }
-    free(compiles_until);
-}
-
-static void rebase_times(const struct jp_trace *trace)
-{
-    struct jp_profile *profile = trace->profile;
-    uint64_t origin = JP_LAST(&profile->runs).origin;
-    for (size_t i = trace->first_sample; i < profile->samples.count; i++)
-        profile->samples.items[i].time -= origin;
-    for (size_t i = trace->first_mark; i < profile->marks.count; i++)
-        profile->marks.items[i].time -= origin;
-}
-
 void jp_resolve_samples(struct jp_places *places)
 {
     const struct jp_trace *trace = places->trace;
@@ -135,6 +104,4 @@ void jp_resolve_samples(struct jp_places *places)
     }
     jp_joiner_free(joiner);
     free(hosts);
-    apply_compile_spans(trace);
-    rebase_times(trace);
 }

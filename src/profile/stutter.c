@@ -36,12 +36,15 @@ static void add_marks(struct jp_guest_frame *frame, const struct jp_profile *pro
             !share_a_process(profile, mark->thread, frame->thread))
             continue;
         if (mark->kind == JP_MARK_COMPILE) {
-            frame->compiles++;
+            frame->compiles += mark->count;
             frame->compile_time += JP_MIN(mark_end, end) - JP_MAX(mark->time, frame->start);
-        } else if (mark->kind == JP_MARK_FLUSH && frame->flushes++ == 0) {
-            frame->flush_reason = mark->reason;
-        } else if (mark->kind == JP_MARK_INVALIDATE && frame->invalidations++ == 0) {
-            frame->invalidation_reason = mark->reason;
+        } else if (mark->kind == JP_MARK_FLUSH) {
+            frame->flush_reason = frame->flushes ? frame->flush_reason : mark->reason;
+            frame->flushes += mark->count;
+        } else if (mark->kind == JP_MARK_INVALIDATE) {
+            frame->invalidation_reason =
+                frame->invalidations ? frame->invalidation_reason : mark->reason;
+            frame->invalidations += mark->count;
         }
     }
 }

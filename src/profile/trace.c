@@ -11,7 +11,6 @@ struct jp_trace_scratch {
     JP_ARRAY(struct epoch) epochs; /* by process */
     struct jp_table sites, nodes, guest_nodes, joins;
     struct jp_table threads;             /* by tid */
-    struct jp_table frames;              /* how many each pid has marked */
     uint32_t counters[JP_COUNTER_LIMIT]; /* the profile's, plus one, for each of the input's */
     uint64_t first_time, last_time;
     bool is_unfinished;
@@ -198,17 +197,9 @@ static void add_sample(struct jp_trace *trace, const struct jp_event *event)
 
 static void add_mark(struct jp_trace *trace, const struct jp_event *event)
 {
-    const struct jp_mark *mark = &event->mark;
-    if (mark->kind > JP_MARK_FLUSH)
+    if (event->mark.kind > JP_MARK_FLUSH)
         return;
-    uint32_t frame = jp_intern(&trace->scratch->frames, event->pid, 0, 0);
-    if (mark->kind == JP_MARK_FRAME)
-        jp_must(jp_table_set(&trace->scratch->frames, event->pid, 0, frame + 1));
-    JP_PUSH(&trace->profile->marks,
-            (struct jp_profile_mark){event->time, mark->duration, mark->kind,
-                                     thread_of(trace, event),
-                                     jp_profile_string(trace->profile, mark->reason),
-                                     mark->guest_pc, mark->guest_size, frame});
+    jp_marks_add(&trace->marks, trace->profile, event, thread_of(trace, event));
     see_time(trace, event->time);
 }
 
@@ -335,8 +326,8 @@ static void free_scratch(struct jp_trace *trace)
     if (!scratch)
         return;
     free(scratch->epochs.items);
-    struct jp_table *tables[] = {&scratch->sites, &scratch->nodes,   &scratch->guest_nodes,
-                                 &scratch->joins, &scratch->threads, &scratch->frames};
+    struct jp_table *tables[] = {&scratch->sites, &scratch->nodes, &scratch->guest_nodes,
+                                 &scratch->joins, &scratch->threads};
     for (size_t i = 0; i < JP_LENGTH(tables); i++)
         jp_table_free(tables[i]);
     free(scratch);
@@ -361,9 +352,21 @@ void jp_trace_end(struct jp_trace *trace)
     free_scratch(trace);
 }
 
+void jp_trace_finish(struct jp_trace *trace)
+{
+    struct jp_profile *profile = trace->profile;
+    jp_marks_charge(&trace->marks, profile, trace->first_sample);
+    uint64_t origin = JP_LAST(&profile->runs).origin;
+    for (size_t i = trace->first_sample; i < profile->samples.count; i++)
+        profile->samples.items[i].time -= origin;
+    for (size_t i = trace->first_mark; i < profile->marks.count; i++)
+        profile->marks.items[i].time -= origin;
+}
+
 void jp_trace_free(struct jp_trace *trace)
 {
     free_scratch(trace);
+    jp_marks_free(&trace->marks);
     jp_processes_free(&trace->processes);
     free(trace->sites.items);
     free(trace->nodes.items);

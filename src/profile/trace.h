@@ -5,7 +5,7 @@
 #define JP_PROFILE_TRACE_H
 
 #include "events/processes.h"
-#include "profile/profile.h"
+#include "profile/marks.h"
 
 /* An address of a process that is in some stack. */
 struct jp_site {
@@ -46,6 +46,7 @@ struct jp_trace {
     JP_ARRAY(struct jp_guest_node) guest_nodes;
     JP_ARRAY(struct jp_join) joins;
     struct jp_table guest_modules; /* the string that a thread's LANDMARK gave, by thread */
+    struct jp_marks marks;
     struct jp_trace_scratch *scratch;
 };
 
@@ -58,6 +59,9 @@ static inline uint32_t jp_trace_host_node(const struct jp_trace *trace, uint32_t
 {
     return stack & JP_JOINED ? trace->joins.items[stack & ~JP_JOINED].host : stack;
 }
+
+/* Once the samples are resolved: applies the compiles, and counts times from the run's start. */
+void jp_trace_finish(struct jp_trace *trace);
 
 void jp_trace_free(struct jp_trace *trace);
 

@@ -1,0 +1,49 @@
+#include "profile/load.h"
+#include "profile/marks.h"
+#include "script.h"
+
+#define COMPILES_IN_A_FRAME 40000
+
+/* A frame of a second. In each 25 microseconds of it, the first 10 are a compile. A sample falls
+ * in the first compile of each millisecond, and three between compiles. */
+static void thrash(double start)
+{
+    script_emit(start, (struct jp_event){JP_EVENT_MARK, .mark = {JP_MARK_FRAME}});
+    for (int i = 0; i < COMPILES_IN_A_FRAME; i++) {
+        double time = start + i * 0.025;
+        script_emit(time, (struct jp_event){JP_EVENT_MARK, .mark = {JP_MARK_COMPILE, 10000, 4}});
+        script_emit(time, (struct jp_event){JP_EVENT_MARK,
+                                            .mark = {JP_MARK_FLUSH, .reason = jp_span_of("full")}});
+        if (i % 10 == 0)
+            script_samples(time + (i % 40 ? 0.015 : 0.005), 1, 0);
+    }
+}
+
+TEST(endless_compiles_take_little_memory_and_are_counted_exactly)
+{
+    script_begin();
+    script_block(0, "block", 0, 16);
+    for (int frame = 0; frame < 5; frame++)
+        thrash(1000 * frame);
+    script_emit(5000, (struct jp_event){JP_EVENT_MARK, .mark = {JP_MARK_FRAME}});
+    script_end();
+
+    json_t *whole = report("");
+    assert_near(report_count(json_object_get(whole, "overview"), "compiling"), 5000, 0);
+    assert_near(report_count(json_object_get(whole, "overview"), "guest"), 15000, 0);
+    json_t *slowest = json_object_get(json_object_get(whole, "frames"), "slowest");
+    for (size_t i = 0; i < 5; i++) {
+        json_t *frame = json_array_get(slowest, i);
+        assert_near(report_count(frame, "compiles"), COMPILES_IN_A_FRAME, 0);
+        assert_near(report_count(frame, "flushes"), COMPILES_IN_A_FRAME, 0);
+        assert_near(report_count(frame, "compile_ns"), 10000.0 * COMPILES_IN_A_FRAME, 0);
+    }
+
+    struct jp_profile profile = {0};
+    struct jp_input input;
+    assert_int_equal(jp_input_open(&input, "profile.jitprof", NULL), 0);
+    assert_int_equal(jp_profile_add(&profile, &input, &(struct jp_load_options){0}, NULL), 0);
+    assert_in_range(profile.marks.count, JP_SINGLE_MARKS, JP_SINGLE_MARKS + 1000);
+    jp_input_close(&input);
+    jp_profile_free(&profile);
+}
