@@ -11,7 +11,7 @@ amount=${2:-120}
 
 CC=clang CXX=clang++ cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING \
     -DJITPROF_DEVELOP=ON -DJITPROF_SANITIZE=fuzzer-no-link,address,undefined \
-    -DCMAKE_C_FLAGS_RELWITHDEBINFO='-O1 -gline-tables-only' >/dev/null
+    -DCMAKE_C_FLAGS_RELWITHDEBINFO='-O1 -gline-tables-only -w' >/dev/null
 cmake --build "$build" --target fuzzer
 
 targets=$("$build/bin/fuzzer")
