@@ -40,4 +40,4 @@ for (let round = 0; round < ROUNDS; round++) {
   await page.close();
 }
 await browser.close();
-for (const [name, seconds] of Object.entries(best)) console.log(`${name}: ${seconds}`);
+for (const [name, seconds] of Object.entries(best)) console.log(`${name} ${seconds}`);

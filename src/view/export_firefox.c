@@ -50,14 +50,12 @@ enum table {
     TABLES
 };
 
-static const char *const table_heads[TABLES] = {
-    "\"frameTable\":{\"schema\":{\"location\":0,\"relevantForJS\":1,\"innerWindowID\":2,"
-    "\"implementation\":3,\"optimizations\":4,\"line\":5,\"column\":6,\"category\":7,"
-    "\"subcategory\":8}",
-    "\"stackTable\":{\"schema\":{\"prefix\":0,\"frame\":1}",
-    "\"samples\":{\"schema\":{\"stack\":0,\"time\":1,\"responsiveness\":2}",
-    "\"markers\":{\"schema\":{\"name\":0,\"startTime\":1,\"endTime\":2,\"phase\":3,\"category\":4,"
-    "\"data\":5}",
+/* The name of each, and its columns. */
+static const char *const schemas[TABLES][2] = {
+    {"frameTable", "location relevantForJS innerWindowID implementation optimizations line column category subcategory"},
+    {"stackTable", "prefix frame"},
+    {"samples", "stack time responsiveness"},
+    {"markers", "name startTime endTime phase category data"},
 };
 
 /* A sample, a mark or a frame of the guest. */
@@ -127,12 +125,15 @@ static uint32_t add_string(struct thread *thread, struct jp_span text)
     return id;
 }
 
-/* "NAME (in MODULE)". With that always at its end, no name is taken for an address or a script. */
+/* "NAME (in MODULE)". With that always at its end, no name is taken for that of a script. */
 static uint32_t add_location(struct thread *thread, const struct jp_function *function)
 {
     const struct jp_profile *profile = thread->writer->profile;
     struct jp_buffer text = {0};
-    jp_put_span(&text, jp_profile_text(profile, function->name));
+    struct jp_span name = jp_profile_text(profile, function->name);
+    /* It would be taken for an address that has no name yet. */
+    jp_put_text(&text, jp_span_starts(name, "0x") ? "at " : "");
+    jp_put_span(&text, name);
     jp_put_text(&text, " (in ");
     size_t module = text.size;
     jp_put_span(&text, function->module ? jp_profile_text(profile, function->module)
@@ -248,7 +249,9 @@ static void add_mark(struct thread *thread, const struct jp_profile_mark *mark)
                                         [JP_MARK_INVALIDATE] = "Invalidate",
                                         [JP_MARK_FLUSH] = "Flush"};
     struct marker marker = {names[mark->kind], CATEGORY_COMPILING, mark->time, mark->duration, {0}};
-    if (mark->guest_pc || mark->guest_size)
+    if (mark->count > 1)
+        jp_put_format(&marker.detail, "%u in a burst ", mark->count);
+    else if (mark->guest_pc || mark->guest_size)
         jp_put_format(&marker.detail, "0x%" PRIx64 " ", mark->guest_pc);
     jp_put_span(&marker.detail, jp_profile_text(thread->writer->profile, mark->reason));
     add_marker(thread, &marker);
@@ -288,7 +291,13 @@ static void put_thread(struct jp_buffer *out, struct thread *thread, const struc
     jp_put_text(out, "]");
     for (enum table table = 0; table < TABLES; table++) {
         jp_must(!thread->rows[table].failed);
-        jp_put_format(out, ",\n%s,\"data\":[", table_heads[table]);
+        jp_put_format(out, ",\n\"%s\":{\"schema\":{", schemas[table][0]);
+        struct jp_span columns = jp_span_of(schemas[table][1]);
+        for (int i = 0; columns.size; i++) {
+            struct jp_span column = jp_take_word(&columns);
+            jp_put_format(out, "%s\"%.*s\":%d", i ? "," : "", JP_SPAN_ARGS(column), i);
+        }
+        jp_put_text(out, "},\"data\":[");
         jp_put_span(out, jp_span_after(jp_buffer_span(&thread->rows[table]), 1));
         jp_put_text(out, "]}");
         jp_buffer_free(&thread->rows[table]);

@@ -265,6 +265,15 @@ static void put_group(struct writer *writer, const struct label_strings *strings
     move_field(&writer->message, PROFILE_SAMPLE, &writer->field);
 }
 
+/* Readers take the first mapping for the program. */
+static void add_main_mapping(struct writer *writer, uint32_t node)
+{
+    const struct jp_profile *profile = writer->profile;
+    while (profile->nodes.items[node].parent != JP_NONE)
+        node = profile->nodes.items[node].parent;
+    add_mapping(writer, jp_node_function(profile, node));
+}
+
 static void put_samples(struct writer *writer)
 {
     const struct jp_profile *profile = writer->profile;
@@ -283,6 +292,11 @@ static void put_samples(struct writer *writer)
                                              [TIER] = add_word(writer, "tier")}};
     for (enum jp_activity activity = 0; activity < JP_ACTIVITIES; activity++)
         strings.activities[activity] = add_word(writer, jp_activity_name(activity));
+    const struct group *heaviest = groups.items;
+    JP_EACH (group, &groups)
+        heaviest = group->weight > heaviest->weight ? group : heaviest;
+    if (heaviest)
+        add_main_mapping(writer, heaviest->sample->stack);
     JP_EACH (group, &groups)
         put_group(writer, &strings, *group);
     jp_table_free(&index);

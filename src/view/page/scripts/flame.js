@@ -5,7 +5,7 @@ import { changeFinder, describeChange } from "./changes.js";
 import { bindKeys, fill, make, offerChoices, onResize } from "./dom.js";
 import { part, position, showTooltip } from "./dom.js";
 import { counted, dotted, duration, percent } from "./format.js";
-import { paint, swatch, toneOf, toneOfCode } from "./tones.js";
+import { paint, swatch, toneOfCode } from "./tones.js";
 import { growTree } from "./tree.js";
 
 /** @import { App, State } from "./app.js" */
@@ -22,6 +22,7 @@ const ROW_HEIGHT = 20;
 const NARROWEST_BOX = 3; // pixels
 const NARROWEST_LABEL = 22;
 const SPARE_ROWS = 12;
+const HOT_WIDTH = 0.15;
 
 /**
  * The boxes of each row, from the left.
@@ -84,7 +85,8 @@ export class FlameGraph {
       this.#root = growTree(state.slice, state.inverted);
     });
     app.watch(["slice", "search"], (state) => this.#search(state));
-    app.watch(["slice", "inverted", "zoom", "search"], () => this.#arrange());
+    app.watch(["slice", "inverted", "zoom"], () => this.#arrange());
+    app.watch(["search"], () => this.#draw());
     onResize(this.#frame, () => this.#arrange());
     this.#frame.addEventListener("scroll", () => this.#draw());
     this.#bindPointer();
@@ -108,6 +110,11 @@ export class FlameGraph {
     part("boxes").style.height = `${this.#rows.length * ROW_HEIGHT}px`;
     part("unzoom").hidden = this.#widest === this.#root;
     this.#reveal(this.#widest.depth);
+    // Under a long trunk of callers, the hot code would start out of sight.
+    if (this.#widest === this.#root && !this.app.state.inverted) {
+      const rows = this.#rows.filter((row) => row.some(({ width }) => width >= HOT_WIDTH)).length;
+      this.#frame.scrollTop = (rows + 3) * ROW_HEIGHT - this.#frame.clientHeight;
+    }
     this.#draw();
   }
 
@@ -129,7 +136,11 @@ export class FlameGraph {
   /** @param {Branch} branch */
   #toneOf(branch) {
     const identity = this.#identify(branch);
-    if (this.#coloursChanges) return toneOf(this.#findChange(identity)?.verdict ?? "noise");
+    if (this.#coloursChanges) {
+      const name = this.#findChange(identity)?.verdict ?? "noise";
+      const measured = this.app.diff?.total ? "total" : "self";
+      return { name, label: `${measured} ${name === "noise" ? "within the noise" : name}` };
+    }
     const tier = branch.tiers()[0]?.[0] ?? "";
     return toneOfCode({ kind: identity.kind, tier }, this.app.state.profile.tiers);
   }

@@ -139,7 +139,7 @@ export function markLanes({ marks, strings }, scale) {
   marks.kind.forEach((kind, i) => {
     const column = Math.floor(columnOf(scale, marks.time[i]));
     if (column >= 0 && column < scale.columns) {
-      counts[kind][column]++;
+      counts[kind][column] += marks.count[i];
       reasons[kind][column] ||= marks.reason[i];
     }
     if (kind === MARK_COMPILE)

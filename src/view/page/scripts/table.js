@@ -99,8 +99,9 @@ export class HotSpots {
     const tone = toneOfCode({ kind: row.kind, tier }, tiers);
     const cells = columns.map(({ title, key }) => {
       const value = row[key];
+      if (key === "name") return nameCell(row.name, "main", tone);
       if (typeof value === "string")
-        return key === "name" ? nameCell(value, "main", tone) : nameCell(value, "faint");
+        return Object.assign(nameCell(value.replace(/.*\//, ""), "faint"), { title: value });
       if (title === "Self") return meterCell(value, scale, tone);
       if (title === "Samples") return numberCell(grouped(value), "faint");
       return numberCell(value ? percent(value, scale.whole) : "");

@@ -1,0 +1,3 @@
+if(JITPROF_TOOL)
+  jitprof_bench(page page.c USES jp_events)
+endif()

@@ -1,0 +1,10 @@
+if(JITPROF_TOOL)
+  add_library(test_scenes STATIC scenes.c ../annotate/script.c)
+  target_link_libraries(test_scenes PUBLIC test_report jp_events)
+
+  jitprof_test(export_test.c USES test_scenes)
+  jitprof_test(perfmap_test.c USES test_scenes)
+  jitprof_test(names_test.c USES test_scenes)
+  jitprof_test(readers_test.c USES test_scenes LABELS interop)
+  jitprof_test(page_test.c USES test_scenes LABELS interop)
+endif()
