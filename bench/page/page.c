@@ -109,7 +109,8 @@ static void measure(const struct shape *shape)
     bench_require(stat("out.html", &page) == 0, "there is no page");
     bench_row("size of the page", (double)page.st_size / 1e6, 0, "MB", "");
 
-    const char *times = bench_command("node '" JP_SOURCE_DIR "/bench/page/open.js' out.html").output;
+    const char *times =
+        bench_command("node '" JP_SOURCE_DIR "/bench/page/open.js' out.html").output;
     bench_require(strstr(times, "1,000,000 samples"), "the page lacks samples: %s", times);
     for (size_t i = 0; i < JP_LENGTH(actions); i++)
         bench_row(actions[i], bench_number_after(times, actions[i]), 0, "s", i ? "" : "2 s");

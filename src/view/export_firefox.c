@@ -52,7 +52,8 @@ enum table {
 
 /* The name of each, and its columns. */
 static const char *const schemas[TABLES][2] = {
-    {"frameTable", "location relevantForJS innerWindowID implementation optimizations line column category subcategory"},
+    {"frameTable", "location relevantForJS innerWindowID implementation optimizations line column "
+                   "category subcategory"},
     {"stackTable", "prefix frame"},
     {"samples", "stack time responsiveness"},
     {"markers", "name startTime endTime phase category data"},

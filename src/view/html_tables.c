@@ -150,7 +150,8 @@ static void pack_timeline(struct packer *packer)
     JP_EACH (thread, &profile->threads)
         PUT_ROW(packer, string_value(packer, thread->name), thread->tid, thread->run);
 
-    begin_table(packer, jp_span_of("marks"), profile->marks.count, "time duration kind reason count");
+    begin_table(packer, jp_span_of("marks"), profile->marks.count,
+                "time duration kind reason count");
     JP_EACH (mark, &profile->marks)
         PUT_ROW(packer, time_value(mark->time), time_value(mark->duration + MICROSECOND / 2),
                 mark->kind, string_value(packer, mark->reason), mark->count);

@@ -118,7 +118,8 @@ TEST(a_line_in_a_map_neither_renames_nor_revives_a_known_block)
 TEST(a_finished_recording_gives_the_map_that_the_library_wrote)
 {
     need_program("mips");
-    run_ok("JITPROF=perfmap,record jitprof record -- sh -c 'echo $$ > pid; exec mips \"$0\" 100' " GUEST("maze") " && mv /tmp/perf-$(cat pid).map written");
+    run_ok("JITPROF=perfmap,record jitprof record -- sh -c 'echo $$ > pid; exec mips \"$0\" "
+           "100' " GUEST("maze") " && mv /tmp/perf-$(cat pid).map written");
     run_ok("jitprof export -f perfmap -o exported");
     assert_string_equal(run_ok("grep -vxFf written exported | wc -l").out, "0\n");
     json_t *code = json_object_get(report(""), "code");

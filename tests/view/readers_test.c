@@ -30,7 +30,8 @@ static json_t *firefox(const char *queries)
 {
     const char *node = conda_prefix("nodejs=24");
     need_node_packages();
-    return parse_json(run_ok("PATH='%s/bin':$PATH '" TESTS_VIEW "/ask-firefox.sh' out %s", node, queries).out);
+    return parse_json(
+        run_ok("PATH='%s/bin':$PATH '" TESTS_VIEW "/ask-firefox.sh' out %s", node, queries).out);
 }
 
 #define FUNCTIONS(thread) " 'thread functions --thread " thread " --limit 10000'"
@@ -77,7 +78,8 @@ TEST(firefox_sees_counts_categories_and_markers)
 {
     write_game("profile.jitprof", 300);
     run_ok("jitprof export -f firefox -o out");
-    json_t *answers = firefox(FUNCTIONS("t-0") FUNCTIONS("t-1") " 'thread markers --thread t-0' 'thread samples --thread t-0'");
+    json_t *answers = firefox(FUNCTIONS("t-0") FUNCTIONS(
+        "t-1") " 'thread markers --thread t-0' 'thread samples --thread t-0'");
     assert_firefox_row(json_array_get(answers, 0), "physics", 500, 600);
     assert_firefox_row(json_array_get(answers, 0), "main", 0, 900);
     assert_firefox_row(json_array_get(answers, 1), "mix", 100, 100);
