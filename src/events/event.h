@@ -50,6 +50,7 @@ enum {
     JP_COUNTER_TIME = 1,        /* its unit is the nanosecond */
     JP_COUNTER_WALL = 2,        /* it runs while the thread waits, too */
     JP_COUNTER_SEES_KERNEL = 4, /* it also samples while the thread is in the kernel */
+    JP_COUNTER_NO_STACKS = 8,   /* its samples were taken without their callers */
 };
 
 #define JP_COUNTER_LIMIT 16

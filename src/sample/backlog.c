@@ -11,6 +11,12 @@ static void accept_announcement(struct jp_sink *sink, const struct jp_event *eve
         slim = (struct jp_event){JP_EVENT_CODE, event->pid, event->tid, event->time,
                                  .code = {code->start, code->size, .source = code->source,
                                           .owner = code->owner, .frames = code->frames}};
+        if (backlog->keeps_names) {
+            slim.code.name = code->name;
+            slim.code.module = code->module;
+            slim.code.tier = code->tier;
+            slim.code.guest_pc = code->guest_pc;
+        }
         event = &slim;
     }
     pthread_mutex_lock(&backlog->lock);

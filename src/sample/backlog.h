@@ -12,6 +12,7 @@ struct jp_backlog {
     struct jp_sink listener; /* for announcements; any thread may call it */
     struct jp_sink sink;     /* for the engine's events */
     struct jp_sink *next;
+    bool keeps_names;     /* of blocks, with their modules, tiers and guest addresses */
     pthread_mutex_t lock; /* of `incoming` */
     struct jp_buffer incoming, pending;
     size_t delivered;   /* of `pending` */

@@ -8,15 +8,23 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#define THREAD_NAME "jitprof"
 #define COMPANY_INTERVAL (500 * JP_MILLISECOND)
 
-/* The first thread stays in the count, as a zombie, after pthread_exit. */
+/* The first thread stays listed, as a zombie, after pthread_exit. Other collectors are no company,
+ * or two would wait for each other. */
 static bool is_alone(void)
 {
+    uint32_t pid = (uint32_t)getpid();
     struct jp_buffer text = {0};
-    struct jp_span status = jp_proc_read((uint32_t)getpid(), "status", &text);
-    bool alone = jp_span_starts(jp_proc_field(status, "State:"), "Z") &&
-                 jp_span_is(jp_proc_field(status, "Threads:"), "2");
+    struct jp_tids tids = {0};
+    if (jp_span_starts(jp_proc_field(jp_proc_read(pid, "status", &text), "State:"), "Z"))
+        jp_proc_threads(pid, &tids);
+    bool alone = tids.list.count > 0;
+    JP_EACH (tid, &tids.list)
+        alone = alone &&
+                (*tid == pid || jp_span_is(jp_proc_thread_name(pid, *tid, &text), THREAD_NAME));
+    JP_ARRAY_FREE(&tids.list);
     jp_buffer_free(&text);
     return alone;
 }
@@ -24,7 +32,7 @@ static bool is_alone(void)
 static void *run(void *argument)
 {
     struct jp_collector *collector = argument;
-    prctl(PR_SET_NAME, "jitprof", 0, 0, 0);
+    prctl(PR_SET_NAME, THREAD_NAME, 0, 0, 0);
     __atomic_store_n(&collector->tid, jp_own_tid(), __ATOMIC_RELEASE);
     pthread_mutex_lock(collector->lock);
     uint64_t last_company = jp_now();

@@ -1,5 +1,5 @@
-/* The one thread that a sampled process gains. It blocks every signal, and does not keep the
- * process alive once the host's own threads have ended. */
+/* The thread that a sampler or a set of histograms adds to a process. It blocks every signal, and
+ * does not keep the process alive once the host's own threads have ended. */
 #ifndef JP_SAMPLE_COLLECTOR_H
 #define JP_SAMPLE_COLLECTOR_H
 

@@ -11,11 +11,23 @@ struct jp_counter_choice {
     uint32_t type;
     uint64_t config, config1, config2;
     uint64_t period;
+    /* The rest are for the ring engine. */
+    bool user_only;     /* even where the kernel may be sampled */
+    bool without_stack; /* samples are small, and marked as cut */
+    /* Unless 0, the counter does not overflow, but is looked at after this much of a thread's CPU
+     * time. A sample's `period` is then what the thread counted since its last one. */
+    uint64_t poll_interval;
 };
+
+#define JP_CGROUP_SWITCHES 11 /* a software counter that is newer than some kernel headers */
 
 /* CPU time, sampled `hertz` times per second of it. */
 struct jp_counter_choice jp_cpu_time_counter(uint32_t hertz);
 bool jp_counts_time(const struct jp_counter_choice *counter);
+bool jp_happens_in_kernel(const struct jp_counter_choice *counter);
+
+/* The least time between two samples of one thread, roughly. */
+uint64_t jp_sample_spacing(const struct jp_counter_choice *counter);
 
 struct jp_engine_options {
     uint32_t pid;
@@ -27,6 +39,9 @@ struct jp_engine_options {
     const struct jp_counter_choice *counters; /* borrowed until the engine is closed */
     uint32_t counter_count;
     uint32_t stack_size; /* bytes of stack in each snapshot; 0 takes no snapshot */
+    /* These two are for the ring engine, where a process samples itself. */
+    uint32_t only_thread; /* unless 0, no other is sampled */
+    bool samples_only;    /* it starts paused, reports no mappings, and needs no `describe` */
 };
 
 struct jp_engine {
@@ -61,6 +76,12 @@ struct jp_engine_ops {
  * no such process; JITPROF_ELIMIT for want of descriptors. The message gives the cause. */
 int jp_ring_engine_open(struct jp_engine **engine, const struct jp_engine_options *options,
                         struct jp_error *error);
+
+/* While it runs: emits what each counter has counted and lost since it last said so. */
+void jp_ring_engine_count(struct jp_engine *engine, struct jp_sink *sink);
+
+/* Turns one counter off until the next resumption. */
+void jp_ring_engine_disable(struct jp_engine *engine, uint32_t counter);
 
 /* "signal": a timer on each thread's CPU clock, and a handler that copies. It samples only the
  * calling process, only on CPU time, and no faster than the kernel's tick. JITPROF_ESTATE while

@@ -7,10 +7,15 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+int jp_perf_open_in_group(struct perf_event_attr *attributes, uint32_t tid, int cpu, int leader)
+{
+    return jp_fd_raise((int)syscall(SYS_perf_event_open, attributes, (pid_t)tid, cpu, leader,
+                                    PERF_FLAG_FD_CLOEXEC));
+}
+
 int jp_perf_open(struct perf_event_attr *attributes, uint32_t tid, int cpu)
 {
-    return jp_fd_raise(
-        (int)syscall(SYS_perf_event_open, attributes, (pid_t)tid, cpu, -1, PERF_FLAG_FD_CLOEXEC));
+    return jp_perf_open_in_group(attributes, tid, cpu, -1);
 }
 
 bool jp_perf_is_refused(void)

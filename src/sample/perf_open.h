@@ -8,6 +8,7 @@
 
 /* A high, close-on-exec descriptor, or -1 with errno set. */
 int jp_perf_open(struct perf_event_attr *attributes, uint32_t tid, int cpu);
+int jp_perf_open_in_group(struct perf_event_attr *attributes, uint32_t tid, int cpu, int leader);
 
 /* Whether this process may not even count its own time. */
 bool jp_perf_is_refused(void);

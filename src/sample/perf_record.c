@@ -8,7 +8,6 @@
 #include <sys/mman.h>
 
 /* Newer than some kernel headers that we build with. */
-#define FORMAT_LOST (1U << 4)
 #define BRANCH_HW_INDEX (1U << 17)
 #define MISC_BUILD_ID (1U << 14)
 
@@ -96,12 +95,19 @@ static void skip_items(struct jp_cursor *body, uint64_t count, size_t item_size)
     jp_read_span(body, count > body->left ? UINT64_MAX : count * item_size);
 }
 
-static void skip_counts(uint64_t read_format, struct jp_cursor *body)
+/* Returns the last of them. */
+static uint64_t read_counts(uint64_t read_format, struct jp_cursor *body)
 {
     uint64_t members = read_format & PERF_FORMAT_GROUP ? jp_read_u64(body) : 1;
     jp_read_span(body, size_of_fields(read_format, PERF_FORMAT_TOTAL_TIME_ENABLED |
                                                        PERF_FORMAT_TOTAL_TIME_RUNNING));
-    skip_items(body, members, 8 + size_of_fields(read_format, PERF_FORMAT_ID | FORMAT_LOST));
+    size_t extra = size_of_fields(read_format, PERF_FORMAT_ID | JP_PERF_FORMAT_LOST);
+    uint64_t count = 0;
+    for (; members > 0 && !body->failed; members--) {
+        count = jp_read_u64(body);
+        jp_read_span(body, extra);
+    }
+    return count;
 }
 
 /* Keeps the user part of the chain. */
@@ -180,8 +186,8 @@ static bool emit_sample(const struct jp_perf_format *format, struct record *reco
     jp_read_span(body, size_of_fields(present, PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
                                                    PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU));
     sample->period = present & PERF_SAMPLE_PERIOD ? jp_read_u64(body) : 0;
-    if (present & PERF_SAMPLE_READ)
-        skip_counts(format->read_format, body);
+    uint64_t count = present & PERF_SAMPLE_READ ? read_counts(format->read_format, body) : 0;
+    sample->period = format->period_is_count ? count : sample->period;
     if (present & PERF_SAMPLE_CALLCHAIN)
         sample->depth = read_callchain(body, in_user, frames);
     struct jp_snapshot snapshot = {0};

@@ -4,6 +4,8 @@
 
 #include "events/event.h"
 
+#define JP_PERF_FORMAT_LOST (1U << 4) /* newer than some kernel headers that we build with */
+
 /* What the perf_event_attr behind a record said, and where the record was made. */
 struct jp_perf_format {
     uint64_t sample_type, read_format, branch_sample_type, user_registers;
@@ -11,6 +13,7 @@ struct jp_perf_format {
     bool big_endian;
     uint32_t machine; /* ELF machine number */
     uint32_t counter;
+    bool period_is_count; /* a sample's `period` becomes the last of the values that it read */
 };
 
 /* The registers that a snapshot needs, as a sample_regs_user mask; 0 on an unknown machine. */

@@ -1,8 +1,6 @@
 #include "sample/ring_events.h"
 
-#include "base/clock.h"
 #include "base/file.h"
-#include "base/machine.h"
 #include "sample/perf_open.h"
 #include "sample/proc.h"
 
@@ -12,65 +10,22 @@
 #include <unistd.h>
 
 #define RING_SIZE_MOST (4 * JP_MIB)
+#define RING_SIZE_SAMPLES_ONLY JP_MIB  /* they are small, and a process may have several engines */
 #define RING_SIZE_USUAL (512 * JP_KIB) /* what any user may lock for each CPU */
 #define RING_SIZE_LEAST (64 * JP_KIB)
 #define ALL_RINGS_MOST (32 * JP_MIB)
 #define LISTING_ROUNDS 8
 
-/* The attribute that came with Linux 5.13 is not in every header that we build with. */
-static void keep_to_threads(struct perf_event_attr *attributes)
+/* The first events find out what this kernel has, and what this user may do. */
+static bool settle_for_less(struct jp_ring_events *events, const struct jp_ring_event *event)
 {
-    char *flags = (char *)&attributes->read_format + sizeof attributes->read_format;
-    flags[4] |= 1 << 3; /* bit 35, inherit_thread */
-}
-
-static struct perf_event_attr attributes_of(const struct jp_ring_events *events, uint32_t counter)
-{
-    static const struct jp_counter_choice dummy = {.type = PERF_TYPE_SOFTWARE,
-                                                   .config = PERF_COUNT_SW_DUMMY};
-    const struct jp_engine_options *options = &events->options;
-    const struct jp_counter_choice *choice =
-        counter == JP_TRACKER ? &dummy : &options->counters[counter];
-    bool tracks = counter == (options->chosen_only ? JP_TRACKER : 0);
-    struct perf_event_attr attributes = {
-        .size = sizeof attributes,
-        .type = choice->type,
-        .config = choice->config,
-        .config1 = choice->config1,
-        .config2 = choice->config2,
-        .sample_period = choice->period,
-        .sample_type = events->format.sample_type,
-        .sample_regs_user = events->format.user_registers,
-        .sample_stack_user = options->stack_size,
-        .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
-        .disabled = options->from_exec || events->is_paused,
-        .enable_on_exec = options->from_exec,
-        .inherit = tracks || !options->chosen_only,
-        .exclude_kernel = !events->sees_kernel,
-        .exclude_hv = 1,
-        .exclude_callchain_kernel = 1,
-        .mmap = tracks,
-        .mmap2 = tracks,
-        .comm = tracks,
-        .comm_exec = tracks,
-        .task = tracks,
-        .sample_id_all = 1,
-        .use_clockid = 1,
-        .clockid = CLOCK_MONOTONIC,
-    };
-    if (attributes.inherit && !events->follows_children)
-        keep_to_threads(&attributes);
-    return attributes;
-}
-
-/* The first event finds out what this kernel has, and what this user may do. */
-static bool settle_for_less(struct jp_ring_events *events)
-{
-    if (events->all.count)
-        return false;
-    if ((errno == EACCES || errno == EPERM) && events->sees_kernel)
+    bool is_first_thread = events->ring_size == 0;
+    bool may_be_too_new = errno == EINVAL && events->all.count == 0 && !event->is_poller;
+    if ((errno == EACCES || errno == EPERM) && is_first_thread && events->sees_kernel)
         events->sees_kernel = false;
-    else if (errno == EINVAL && !events->follows_children)
+    else if (may_be_too_new && events->counts_losses)
+        events->counts_losses = false;
+    else if (may_be_too_new && !events->follows_children)
         events->follows_children = true;
     else
         return false;
@@ -86,15 +41,24 @@ static bool may_take_descriptor(const struct jp_ring_events *events)
            events->all.count < limit.rlim_cur / 3;
 }
 
+static int open_descriptor(const struct jp_ring_events *events, const struct jp_ring_event *event)
+{
+    struct perf_event_attr attributes;
+    jp_ring_attributes(&attributes, events, event);
+    int cpu = events->options.only_thread ? -1 : event->cpu;
+    bool is_polled = events->all.count && JP_LAST(&events->all).is_poller;
+    return jp_perf_open_in_group(&attributes, event->tid, cpu,
+                                 is_polled ? JP_LAST(&events->all).fd : -1);
+}
+
 /* False with errno set. */
 static bool open_event(struct jp_ring_events *events, struct jp_ring_event event)
 {
     if (!may_take_descriptor(events))
         return false;
     do {
-        struct perf_event_attr attributes = attributes_of(events, event.counter);
-        event.fd = jp_perf_open(&attributes, event.tid, event.cpu);
-    } while (event.fd < 0 && settle_for_less(events));
+        event.fd = open_descriptor(events, &event);
+    } while (event.fd < 0 && settle_for_less(events, &event));
     if (event.fd >= 0 && ioctl(event.fd, PERF_EVENT_IOC_ID, &event.id) == 0 &&
         (event.counter == 0 || jp_table_set(&events->counters_by_id, event.id, 0, event.counter)) &&
         JP_TRY_PUSH(&events->all, event))
@@ -120,7 +84,7 @@ static int map_rings(struct jp_ring_events *events, struct jp_error *error)
     JP_EACH (event, &events->all)
         if (events->cpus.items[event->cpu].owner < 0)
             events->cpus.items[event->cpu].owner = event->fd;
-    size_t size = RING_SIZE_MOST;
+    size_t size = events->options.samples_only ? RING_SIZE_SAMPLES_ONLY : RING_SIZE_MOST;
     while (size > RING_SIZE_USUAL && size * events->cpus.count > ALL_RINGS_MOST)
         size /= 2;
     for (; !map_rings_of_size(events, size); size /= 2)
@@ -151,19 +115,38 @@ static int connect_to_rings(struct jp_ring_events *events, size_t first, struct 
     return status;
 }
 
+/* A CPU may be offline, or be of a kind that lacks the counter, which then runs part of the time.
+ */
+static int cover_cpu(struct jp_ring_events *events, struct jp_ring_event event,
+                     struct jp_error *error)
+{
+    const struct jp_counter_choice *choice =
+        &events->options.counters[event.counter == JP_TRACKER ? 0 : event.counter];
+    struct jp_ring_event poller = event;
+    poller.is_poller = choice->poll_interval;
+    bool can_poll = !poller.is_poller || open_event(events, poller);
+    if (can_poll && open_event(events, event))
+        return 0;
+    if (can_poll && poller.is_poller)
+        jp_close(&events->all.items[--events->all.count].fd);
+    if (event.cpu > 0 && (errno == ENODEV || errno == ENOENT))
+        return 0;
+    if (!can_poll && errno == EINVAL)
+        return jp_fail(error, JITPROF_ENOTSUP,
+                       "before Linux 6.12, %s can be polled in a single thread only", choice->name);
+    return jp_perf_explain(errno, choice->name, events->options.pid, error);
+}
+
 /* Opens the counters in [first, end) for a thread, on every CPU, or none of them. */
 static int cover_thread(struct jp_ring_events *events, uint32_t tid, uint32_t first, uint32_t end,
                         struct jp_error *error)
 {
     size_t before = events->all.count;
     int status = 0;
-    for (uint32_t counter = first; status == 0 && counter < end; counter++) {
-        const char *name = events->options.counters[counter == JP_TRACKER ? 0 : counter].name;
+    for (uint32_t counter = first; status == 0 && counter < end; counter++)
         for (int cpu = 0; status == 0 && cpu < (int)events->cpus.count; cpu++)
-            if (!open_event(events, (struct jp_ring_event){-1, cpu, tid, counter, 0}) &&
-                !(errno == ENODEV && cpu > 0))
-                status = jp_perf_explain(errno, name, events->options.pid, error);
-    }
+            status =
+                cover_cpu(events, (struct jp_ring_event){-1, cpu, tid, counter, 0, false}, error);
     if (status == 0)
         status = connect_to_rings(events, before, error);
     while (status && events->all.count > before)
@@ -241,20 +224,16 @@ int jp_ring_events_open(struct jp_ring_events *events, const struct jp_engine_op
     events->sees_kernel = true;
     events->follows_children = !options->collector;
     events->epoll = -1;
-    events->format = (struct jp_perf_format){
-        .sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
-        .sample_id_all = true,
-        .machine = JP_HOST_MACHINE,
-    };
-    if (options->stack_size) {
-        events->format.sample_type |=
-            PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-        events->format.user_registers = jp_perf_snapshot_registers(JP_HOST_MACHINE);
-    }
-    for (long left = sysconf(_SC_NPROCESSORS_CONF); left > 0; left--)
+    events->counts_losses = true;
+    events->is_paused = options->samples_only;
+    for (uint32_t i = 0; i < options->counter_count; i++)
+        events->formats[i] = jp_ring_format(options, i);
+    /* Events that no thread inherits can follow theirs from CPU to CPU, and need one ring. */
+    for (long left = options->only_thread ? 1 : sysconf(_SC_NPROCESSORS_CONF); left > 0; left--)
         if (!JP_TRY_PUSH(&events->cpus, (struct jp_ring_cpu){.owner = -1}))
             return jp_fail_memory(error);
-    return cover_process(events, error);
+    return options->only_thread ? jp_ring_events_add(events, options->only_thread, error)
+                                : cover_process(events, error);
 }
 
 /* A host may have closed the descriptor, and opened something else under its number. */
@@ -272,15 +251,25 @@ bool jp_ring_events_were_closed(struct jp_ring_events *events)
     return false;
 }
 
-static void add_count(const struct jp_ring_event *event, struct jp_total *total)
+static void add_count(const struct jp_ring_events *events, const struct jp_ring_event *event,
+                      struct jp_ring_count *count)
 {
-    uint64_t values[3];
-    if (!is_still_ours(event) || read(event->fd, values, sizeof values) != sizeof values)
+    struct {
+        uint64_t count, enabled, running, lost;
+    } values = {0};
+    if (event->is_poller || !is_still_ours(event) || read(event->fd, &values, sizeof values) <= 0)
         return;
-    total->count += values[0];
-    /* Each CPU's event is enabled while the thread runs anywhere, but runs on its own. */
-    total->enabled += event->cpu == 0 ? values[1] : 0;
-    total->running += values[2];
+    count->lost += values.lost;
+    if (event->counter == JP_TRACKER)
+        return;
+    count->total.count += values.count;
+    /* Each CPU's event is enabled while the thread runs anywhere, but runs on its own. Software
+     * counters never have to take turns. */
+    if (events->options.counters[event->counter].type == PERF_TYPE_SOFTWARE)
+        count->total.enabled += values.running;
+    else if (event->cpu == 0)
+        count->total.enabled += values.enabled;
+    count->total.running += values.running;
 }
 
 static void close_event(struct jp_ring_event *event)
@@ -294,7 +283,7 @@ void jp_ring_events_drop(struct jp_ring_events *events, uint32_t tid)
     for (size_t i = events->all.count; i-- > 0;) {
         struct jp_ring_event *event = &events->all.items[i];
         if (event->tid == tid && event->counter != JP_TRACKER) {
-            add_count(event, &events->totals[event->counter]);
+            add_count(events, event, &events->dropped[event->counter]);
             close_event(event);
             *event = events->all.items[--events->all.count];
         }
@@ -304,19 +293,28 @@ void jp_ring_events_drop(struct jp_ring_events *events, uint32_t tid)
 void jp_ring_events_pause(struct jp_ring_events *events, bool is_paused)
 {
     events->is_paused = is_paused;
-    JP_EACH (event, &events->all)
+    /* Backwards: a polled counter that is enabled after its poller waits for a context switch. */
+    for (size_t i = events->all.count; i-- > 0;) {
+        const struct jp_ring_event *event = &events->all.items[i];
         if (is_still_ours(event))
             ioctl(event->fd, is_paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+    }
 }
 
-struct jp_total jp_ring_events_total(struct jp_ring_events *events, uint32_t counter)
+void jp_ring_events_disable(struct jp_ring_events *events, uint32_t counter)
 {
-    struct jp_total total = events->totals[counter];
-    total.counter = counter;
     JP_EACH (event, &events->all)
-        if (event->counter == counter)
-            add_count(event, &total);
-    return total;
+        if (event->counter == counter && is_still_ours(event))
+            ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+struct jp_ring_count jp_ring_events_count(struct jp_ring_events *events, uint32_t counter)
+{
+    struct jp_ring_count count = events->dropped[counter];
+    JP_EACH (event, &events->all)
+        if (event->counter == counter || (event->counter == JP_TRACKER && counter == 0))
+            add_count(events, event, &count);
+    return count;
 }
 
 void jp_ring_events_close(struct jp_ring_events *events)

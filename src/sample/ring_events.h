@@ -21,19 +21,26 @@ struct jp_ring_cpu {
 struct jp_ring_event {
     int fd, cpu;
     uint32_t tid, counter;
-    uint64_t id; /* the kernel's */
+    uint64_t id;    /* the kernel's */
+    bool is_poller; /* the timer that reads a polled counter, which is the next event */
+};
+
+struct jp_ring_count {
+    struct jp_total total;
+    uint64_t lost; /* records, if `counts_losses` */
 };
 
 struct jp_ring_events {
     struct jp_engine_options options;
-    struct jp_perf_format format;
+    struct jp_perf_format formats[JP_COUNTER_LIMIT];
     bool sees_kernel, follows_children, is_paused;
-    int epoll; /* -1 where a process samples itself */
+    bool counts_losses; /* the kernel does so for each event, as it can since Linux 6.0 */
+    int epoll;          /* -1 where a process samples itself */
     size_t ring_size;
     JP_ARRAY(struct jp_ring_cpu) cpus;
     JP_ARRAY(struct jp_ring_event) all;
     struct jp_table counters_by_id;
-    struct jp_total totals[JP_COUNTER_LIMIT]; /* of the events that have been dropped */
+    struct jp_ring_count dropped[JP_COUNTER_LIMIT]; /* of the events that have been dropped */
     char scratch[JP_RING_RECORD_LIMIT];
 };
 
@@ -44,7 +51,7 @@ int jp_ring_events_open(struct jp_ring_events *events, const struct jp_engine_op
 /* Adds the counters for one chosen thread. */
 int jp_ring_events_add(struct jp_ring_events *events, uint32_t tid, struct jp_error *error);
 
-/* Closes the counters of a chosen thread, and adds what they counted to `totals`. */
+/* Closes the counters of a chosen thread, and adds what they counted to `dropped`. */
 void jp_ring_events_drop(struct jp_ring_events *events, uint32_t tid);
 
 /* Whether the host has closed any of them. */
@@ -52,9 +59,16 @@ bool jp_ring_events_were_closed(struct jp_ring_events *events);
 
 void jp_ring_events_pause(struct jp_ring_events *events, bool is_paused);
 
+void jp_ring_events_disable(struct jp_ring_events *events, uint32_t counter);
+
 /* What a counter has counted in all. */
-struct jp_total jp_ring_events_total(struct jp_ring_events *events, uint32_t counter);
+struct jp_ring_count jp_ring_events_count(struct jp_ring_events *events, uint32_t counter);
 
 void jp_ring_events_close(struct jp_ring_events *events);
+
+struct perf_event_attr;
+struct jp_perf_format jp_ring_format(const struct jp_engine_options *options, uint32_t counter);
+void jp_ring_attributes(struct perf_event_attr *attributes, const struct jp_ring_events *events,
+                        const struct jp_ring_event *event);
 
 #endif
