@@ -23,6 +23,7 @@ struct jp_output {
     void (*finish)(void);                     /* at exit, after `stop`, whether it was on or not */
 };
 
-extern struct jp_output jp_perfmap_output, jp_jitdump_output, jp_vtune_output, jp_gdb_output;
+extern struct jp_output jp_perfmap_output, jp_jitdump_output, jp_vtune_output, jp_gdb_output,
+    jp_watch_output;
 
 #endif

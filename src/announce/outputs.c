@@ -12,8 +12,9 @@ static struct jp_output standby;
 
 /* In the order of their bits. */
 struct jp_output *const jp_outputs[JP_OUTPUT_COUNT] = {
-    &jp_perfmap_output,       &jp_jitdump_output, &jp_vtune_output,    &jp_gdb_output,
-    &jp_own_recording.output, &standby,           &jp_handover.output, &jp_listener.output,
+    &jp_perfmap_output,  &jp_jitdump_output,       &jp_vtune_output,
+    &jp_gdb_output,      &jp_own_recording.output, &standby,
+    &jp_handover.output, &jp_listener.output,      &jp_watch_output,
 };
 
 static void publish(void)
@@ -78,7 +79,7 @@ void jp_outputs_tell(struct jp_event *event)
     jp_outputs_accept(JP_ALL_OUTPUTS, event, 0);
 }
 
-static void replay(uint32_t set)
+void jp_outputs_replay(uint32_t set)
 {
     struct jp_event event = {.type = JP_EVENT_CODE};
     jp_stamp(&event, jp_now());
@@ -111,7 +112,7 @@ void jp_outputs_start(uint32_t set)
     }
     jp_state.dormant &= ~set;
     if (set & jp_state.on)
-        replay(set);
+        jp_outputs_replay(set);
     jp_restore_cancel(cancel);
     publish();
 }
@@ -127,7 +128,7 @@ void jp_outputs_after_fork(void)
         jp_state.on &= ~(1U << i);
     }
     jp_restore_cancel(cancel);
-    turn_off(JP_LISTENER | (jp_state.record_wanted ? 0 : JITPROF_RECORD));
+    turn_off(JP_LISTENER | JP_WATCHERS | (jp_state.record_wanted ? 0 : JITPROF_RECORD));
 }
 
 void jp_outputs_finish(void)

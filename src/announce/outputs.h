@@ -10,21 +10,25 @@
 enum {
     JP_HANDOVER = 64,  /* the recording that `jitprof record` follows */
     JP_LISTENER = 128, /* the tap's */
+    JP_WATCHERS = 256,
     JP_PUBLIC_OUTPUTS = 63,
-    JP_ALL_OUTPUTS = 255,
+    JP_ALL_OUTPUTS = 511,
     JP_RECORDINGS = JITPROF_RECORD | JP_HANDOVER,
     JP_WANT_BYTES = JP_RECORDINGS | JITPROF_JITDUMP,
     JP_WANT_RETIREMENTS = JITPROF_VTUNE | JITPROF_GDB,
-    JP_WANT_TIMES = JP_WANT_BYTES | JP_LISTENER,
+    JP_WANT_TIMES = JP_WANT_BYTES | JP_LISTENER | JP_WATCHERS,
 };
 
 /* Each output that was off receives all that is live. */
 void jp_outputs_start(uint32_t set);
 
+/* Hands all that is live to outputs that are on. */
+void jp_outputs_replay(uint32_t set);
+
 /* Once none is left, all that was remembered is freed. */
 void jp_outputs_stop(uint32_t set);
 
-#define JP_OUTPUT_COUNT 8
+#define JP_OUTPUT_COUNT 9
 
 extern struct jp_output *const jp_outputs[JP_OUTPUT_COUNT];
 
