@@ -1,13 +1,14 @@
 # libjitprof, and the collector for programs that speak only Intel's API.
 
-set(headers common.h disabled.h frames.h jitprof.h sampler.h)
+set(headers common.h disabled.h frames.h histogram.h jitprof.h sampler.h)
 
 # Since glibc 2.34 both are part of libc, and add no dependency.
 set(system_libraries -pthread -ldl)
 
 jitprof_internal(jp_library USES jp_announce jp_sample EXCEPT gdb_exported.c vtune_collector.c)
 jitprof_library(jitprof ALIAS jitprof HEADERS ${headers}
-                PARTS jp_base jp_events jp_announce jp_sample jp_library LINKS ${system_libraries}
+                PARTS jp_base jp_events jp_announce jp_sample jp_histogram jp_library
+                LINKS ${system_libraries}
                 DESCRIPTION "Announces generated code to profilers and debuggers, and samples it")
 target_sources(jitprof_shared PRIVATE gdb_exported.c)
 

@@ -1,0 +1,1 @@
+jitprof_internal(jp_histogram USES jp_sample)
