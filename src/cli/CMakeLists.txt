@@ -12,8 +12,9 @@ file(CONFIGURE OUTPUT commands.h CONTENT "#define JP_COMMANDS(X) @commands@\n")
 
 add_executable(jitprof ${sources})
 target_include_directories(jitprof PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
-target_link_libraries(jitprof PRIVATE jp_view jp_recorder
+target_link_libraries(jitprof PRIVATE jp_view jp_recorder jp_histogram pfm
                       "$<TARGET_NAME_IF_EXISTS:jp_warmstart>")
+add_dependencies(jitprof jitprof-preload jitprof-vtune)
 if(JITPROF_INSTALL)
   install(TARGETS jitprof)
 endif()

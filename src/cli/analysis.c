@@ -2,17 +2,16 @@
 
 #include "base/clock.h"
 #include "base/progress.h"
+#include "histogram/names.h"
+#include "profile/counters.h"
 #include "profile/filter.h"
 #include "profile/guest_names.h"
 
 #include <unistd.h>
 
-enum {
-    FILTER_OPTIONS = 4
-};
-
 const struct jp_option jp_analysis_options[] = {
     {"guest", 'g', NULL, "keep guest frames only; helpers count as their callers"},
+    {"event", 'e', "NAME", "the event to sort, draw or compare by (default: the first)"},
     {"thread", 't', "NAME", "keep threads with this id, or this in their name; repeatable"},
     {"from", 0, "SECONDS", "leave out what came before this time"},
     {"to", 0, "SECONDS", "leave out what came after this time"},
@@ -72,6 +71,24 @@ static int add_file(struct jp_profile *profile, const char *path,
     return status;
 }
 
+/* The profile's own name for an event that has several. All clocks of CPU time are one. */
+static const char *name_in(const struct jp_profile *profile, const char *given)
+{
+    struct jp_counter_choice wanted, found;
+    if (!given || jp_counter_by_name(given, &wanted, NULL) != 0)
+        return given;
+    const char *match = given;
+    JP_EACH (counter, &profile->counters) {
+        const char *name = jp_profile_text(profile, counter->name).data;
+        if (strcmp(name, given) == 0)
+            return name;
+        if (jp_counter_by_name(name, &found, NULL) == 0 &&
+            (jp_same_event(&wanted, &found) || (jp_counts_time(&wanted) && jp_counts_time(&found))))
+            match = name;
+    }
+    return match;
+}
+
 int jp_load_profile(struct jp_profile *profile, const struct jp_arguments *arguments,
                     char *const *files, size_t count, bool native_details, struct jp_error *error)
 {
@@ -85,6 +102,9 @@ int jp_load_profile(struct jp_profile *profile, const struct jp_arguments *argum
         status = jp_profile_filter(profile, &filter, error);
     }
     jp_progress_end();
+    if (status == 0)
+        status =
+            jp_profile_lead_with(profile, name_in(profile, jp_option(arguments, "event")), error);
     if (status)
         jp_profile_free(profile);
     return status;

@@ -10,7 +10,7 @@
 /* For jp_command.shared_options: all of them; all but --guest; and only those about symbols. */
 extern const struct jp_option jp_analysis_options[];
 #define JP_FILTER_OPTIONS (jp_analysis_options + 1)
-#define JP_SYMBOL_OPTIONS (jp_analysis_options + 4)
+#define JP_SYMBOL_OPTIONS (jp_analysis_options + 5)
 
 /* Loads the guest symbols that the options name into an empty profile, and sets the host symbols in
  * `options`, whose list lives until the program ends. */

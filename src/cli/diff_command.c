@@ -9,7 +9,6 @@ static const struct jp_option diff_options[] = {
     {"by", 'b', JP_GROUPINGS, "what a row is (default: function)"},
     {"measure", 'm', JP_MEASURES, "for the whole run, per frame, or in percent"},
     {"total", 0, NULL, "count a row's callees too"},
-    {"event", 'e', "NAME", "the counter to compare (default: the first)"},
     {"threshold", 0, "PERCENT", "fail if a row grew by more than this of the old run"},
     {"top", 'n', "N", "rows of text to show (default: 25; 0 for all)"},
     {"format", 'f', "text|json|csv", "JSON and CSV have every row"},

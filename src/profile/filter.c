@@ -82,10 +82,13 @@ static void keep_chosen(struct jp_profile *profile, const struct jp_filter *filt
 {
     size_t kept = 0;
     JP_EACH (sample, &profile->samples) {
-        if (chosen[sample->thread] && sample->time >= filter->from && sample->time < filter->until)
+        if (chosen[sample->thread] && sample->time >= filter->from &&
+            sample->time < filter->until) {
             profile->samples.items[kept++] = *sample;
-        else
+        } else {
             profile->counters.items[sample->counter].samples -= sample->weight;
+            profile->counters.items[sample->counter].excluded += sample->weight;
+        }
     }
     profile->samples.count = kept;
     /* Marks of other threads stay: a frame may be slow because of what another thread compiled. */

@@ -108,8 +108,9 @@ struct jp_profile_counter {
     uint32_t name;
     uint32_t flags; /* JP_COUNTER_ */
     uint64_t period;
-    uint64_t samples; /* their weights, after any filter */
-    uint64_t taken;   /* over whole runs, each as one whatever its weight */
+    uint64_t samples;  /* their weights, after any filter */
+    uint64_t excluded; /* the weights that filters took out */
+    uint64_t taken;    /* over whole runs, each as one whatever its weight */
     /* Over whole runs, in the counter's unit: what samples stand for, and what was counted. */
     uint64_t sampled, counted;
     uint64_t enabled, running;

@@ -30,10 +30,6 @@ struct jp_quality jp_quality_of(const struct jp_profile *profile)
         quality.lost += counter->lost[JP_LOSS_OVERRUN];
         quality.throttled += counter->lost[JP_LOSS_THROTTLE];
     }
-    const struct jp_profile_counter *first =
-        profile->counters.count ? profile->counters.items : NULL;
-    quality.unsampled =
-        first && first->counted > first->sampled ? first->counted - first->sampled : 0;
     return quality;
 }
 

@@ -13,7 +13,6 @@ struct jp_quality {
     uint64_t cut_stacks;
     uint64_t late;          /* named from a line that arrived long after, or without a time */
     uint32_t barest_module; /* the binary with the most samples that have no symbol */
-    uint64_t unsampled;     /* what the counter counted beyond its samples, over whole runs */
     uint64_t activities[JP_ACTIVITIES];
 };
 

@@ -21,4 +21,11 @@ void jp_print_wrapped(const char *label, const char *text, FILE *out);
 /* Prints the counts of unnamed, ambiguous and lost samples, and then the caveats, wrapped. */
 void jp_print_caveats(const struct jp_profile *profile, FILE *out);
 
+/* The same, with only the notes and what makes the profile unusable. */
+void jp_print_main_caveats(const struct jp_profile *profile, FILE *out);
+
+/* Why an event other than time has no sample at all, for free(); NULL if it has any. */
+char *jp_describe_silence(const struct jp_profile *profile,
+                          const struct jp_profile_counter *counter);
+
 #endif

@@ -24,10 +24,14 @@ void jp_report_text(struct jp_profile *profile, const struct jp_report_options *
 void jp_report_csv(struct jp_profile *profile, const struct jp_report_options *options, FILE *out);
 json_t *jp_report_json(struct jp_profile *profile, const struct jp_report_options *options);
 
-/* The top functions and the caveats. */
+/* How every JSON document about one profile begins: its quality, runs and events. */
+json_t *jp_profile_json(const struct jp_profile *profile);
+
+/* The top functions and the caveats that matter most. */
 void jp_report_summary(struct jp_profile *profile, FILE *out);
 
 /* Parts of the text report. */
+void jp_print_title(const char *title, FILE *out);
 void jp_print_heading(const struct jp_profile *profile, FILE *out);
 void jp_print_overview(const struct jp_profile *profile, FILE *out);
 void jp_print_code_totals(const struct jp_profile *profile, double expansion, FILE *out);

@@ -1,5 +1,6 @@
 #include "view/report.h"
 
+#include "profile/counters.h"
 #include "view/caveats.h"
 #include "view/json.h"
 
@@ -49,10 +50,23 @@ static void add_sources(json_t *report, const struct jp_profile *profile)
         jp_json_set_count(entry, "period", counter->period);
         jp_json_set_count(entry, "samples", counter->samples);
         jp_json_set_count(entry, "sampled", counter->sampled);
-        jp_json_set_count(entry, "counted", counter->counted);
+        jp_json_set_count(entry, "counted",
+                          jp_scaled_count(counter->counted, jp_counter_factor(counter)));
+        jp_json_set(entry, "multiplexed", json_boolean(jp_counter_factor(counter) > 1));
+        jp_json_set(entry, "scale", json_real(jp_counter_factor(counter)));
+        jp_json_set_count(entry, "lost", counter->lost[JP_LOSS_OVERRUN]);
+        jp_json_set(entry, "has_stacks", json_boolean(!(counter->flags & JP_COUNTER_NO_STACKS)));
         jp_json_set_count(entry, "achieved_hz", jp_achieved_rate(counter));
         jp_json_set(entry, "sees_kernel", json_boolean(counter->flags & JP_COUNTER_SEES_KERNEL));
     }
+}
+
+json_t *jp_profile_json(const struct jp_profile *profile)
+{
+    json_t *document = json_object();
+    add_quality(document, profile);
+    add_sources(document, profile);
+    return document;
 }
 
 static void set_identity(json_t *entry, const struct jp_profile *profile,
@@ -176,9 +190,7 @@ json_t *jp_report_json(struct jp_profile *profile, const struct jp_report_option
 {
     struct jp_rows rows;
     jp_rows_make(&rows, profile, options->grouping);
-    json_t *report = json_object();
-    add_quality(report, profile);
-    add_sources(report, profile);
+    json_t *report = jp_profile_json(profile);
     add_code(report, profile, rows.expansion);
     add_frames(report, profile);
     add_rows(report, profile, &rows);

@@ -1,13 +1,18 @@
 #include "view/report.h"
 
+#include "profile/counters.h"
 #include "view/caveats.h"
+#include "view/cells.h"
 
 #define SUMMARY_ROWS 5
 #define INDENT_LIMIT 100
 
-static void add_share(struct jp_grid *grid, enum jp_style style, uint64_t part, uint64_t whole)
+/* Time alone is shown as samples; anything else as a column of amounts for each event. */
+static bool shows_amounts(const struct jp_profile *profile)
 {
-    jp_grid_add(grid, style, jp_span_of(part ? jp_percent(part, whole).text : NULL));
+    const struct jp_profile_counter *first = profile->counters.items;
+    return profile->counters.count != 1 ||
+           (!(first->flags & JP_COUNTER_TIME) && jp_counter_amount(first, 1));
 }
 
 static void add_columns(struct jp_grid *grid, const struct jp_profile *profile,
@@ -16,9 +21,9 @@ static void add_columns(struct jp_grid *grid, const struct jp_profile *profile,
     const char *const numbers[] = {"self", "+helpers", "total"};
     for (size_t i = 0; i < JP_LENGTH(numbers); i++)
         jp_grid_number_column(grid, numbers[i]);
-    if (profile->counters.count == 1)
+    if (!shows_amounts(profile))
         jp_grid_number_column(grid, "samples");
-    for (size_t i = 0; profile->counters.count > 1 && i < profile->counters.count; i++)
+    for (size_t i = 0; shows_amounts(profile) && i < profile->counters.count; i++)
         jp_grid_number_column(grid, jp_profile_text(profile, profile->counters.items[i].name).data);
     jp_grid_number_column(grid, "B/insn");
     jp_grid_number_column(grid, "compiled");
@@ -33,11 +38,14 @@ static void add_row(struct jp_grid *grid, const struct jp_profile *profile,
                     const struct jp_row *row, enum jp_grouping grouping)
 {
     uint64_t samples = profile->counters.items->samples;
-    add_share(grid, JP_STYLE_BOLD, row->counts->self, samples);
-    add_share(grid, JP_STYLE_PLAIN, row->counts->helpers, samples);
-    add_share(grid, JP_STYLE_PLAIN, grouping == JP_BY_THREAD ? 0 : row->counts->total, samples);
-    for (size_t i = 0; i < profile->counters.count; i++)
-        jp_grid_add(grid, JP_STYLE_DIM, jp_span_of(jp_grouped(row->counts[i].self).text));
+    jp_grid_add_share(grid, JP_STYLE_BOLD, row->counts->self, samples);
+    jp_grid_add_share(grid, JP_STYLE_PLAIN, row->counts->helpers, samples);
+    jp_grid_add_share(grid, JP_STYLE_PLAIN, grouping == JP_BY_THREAD ? 0 : row->counts->total,
+                      samples);
+    if (!shows_amounts(profile))
+        jp_grid_add(grid, JP_STYLE_DIM, jp_span_of(jp_grouped(row->counts->self).text));
+    for (size_t i = 0; shows_amounts(profile) && i < profile->counters.count; i++)
+        jp_grid_add_amount(grid, JP_STYLE_PLAIN, &profile->counters.items[i], row->counts[i].self);
     bool has_size = row->expansion > 0 && grouping != JP_BY_LINE && grouping != JP_BY_OPCODE;
     if (has_size)
         jp_grid_format(grid, JP_STYLE_DIM, "%.1f", row->expansion);
@@ -52,30 +60,43 @@ static void add_row(struct jp_grid *grid, const struct jp_profile *profile,
     jp_grid_add(grid, jp_kind_style(row->kind), jp_profile_text(profile, row->name));
 }
 
-/* Returns how many rows it printed. */
-static size_t print_rows(const struct jp_profile *profile, const struct jp_rows *rows, size_t top,
-                         FILE *out)
+/* Beyond the first `top` rows, each further event's hottest is shown, so that no column is left
+ * without its peak. Sets `shown` for each row. */
+static size_t choose_rows(const struct jp_profile *profile, const struct jp_rows *rows, size_t top,
+                          bool *shown)
 {
-    size_t shown = JP_MIN(top, rows->list.count);
-    struct jp_grid grid = {0};
-    add_columns(&grid, profile, rows->grouping);
-    for (size_t i = 0; i < shown; i++)
-        add_row(&grid, profile, &rows->list.items[i], rows->grouping);
-    jp_grid_print(&grid, out);
-    return shown;
+    size_t count = JP_MIN(top, rows->list.count);
+    memset(shown, true, count);
+    for (size_t counter = 1; counter < profile->counters.count && rows->list.count; counter++) {
+        const struct jp_row *hottest = rows->list.items;
+        JP_EACH (row, &rows->list)
+            hottest = row->counts[counter].self > hottest->counts[counter].self ? row : hottest;
+        bool *is_shown = &shown[hottest - rows->list.items];
+        count += hottest->counts[counter].self && !*is_shown;
+        *is_shown |= hottest->counts[counter].self > 0;
+    }
+    return count;
 }
 
 static void print_table(const struct jp_profile *profile, const struct jp_rows *rows, size_t top,
-                        FILE *out)
+                        bool mentions_rest, FILE *out)
 {
-    size_t shown = print_rows(profile, rows, top, out);
+    bool *shown = jp_alloc(rows->list.count, sizeof *shown);
+    size_t hidden = rows->list.count - choose_rows(profile, rows, top, shown);
     uint64_t rest = 0;
-    for (size_t i = shown; i < rows->list.count; i++)
-        rest += rows->list.items[i].counts->self;
-    if (shown < rows->list.count)
+    struct jp_grid grid = {0};
+    add_columns(&grid, profile, rows->grouping);
+    for (size_t i = 0; i < rows->list.count; i++) {
+        if (shown[i])
+            add_row(&grid, profile, &rows->list.items[i], rows->grouping);
+        else
+            rest += rows->list.items[i].counts->self;
+    }
+    jp_grid_print(&grid, out);
+    if (hidden && mentions_rest)
         fprintf(out, "  and %s more, with %s of the samples (--top 0 shows all)\n",
-                jp_grouped(rows->list.count - shown).text,
-                jp_percent(rest, profile->counters.items->samples).text);
+                jp_grouped(hidden).text, jp_percent(rest, profile->counters.items->samples).text);
+    free(shown);
 }
 
 static void print_tree(const struct jp_profile *profile, const struct jp_report_options *options,
@@ -101,8 +122,8 @@ static void print_tree(const struct jp_profile *profile, const struct jp_report_
             continue;
         }
         const struct jp_function *function = &profile->functions.items[branch->function];
-        add_share(&grid, JP_STYLE_BOLD, branch->total, samples);
-        add_share(&grid, JP_STYLE_PLAIN, branch->self, samples);
+        jp_grid_add_share(&grid, JP_STYLE_BOLD, branch->total, samples);
+        jp_grid_add_share(&grid, JP_STYLE_PLAIN, branch->self, samples);
         jp_grid_format(&grid, jp_kind_style(function->kind), "%*s%s",
                        (int)JP_MIN(branch->depth, INDENT_LIMIT), "",
                        jp_profile_text(profile, function->name).data);
@@ -123,7 +144,7 @@ void jp_report_text(struct jp_profile *profile, const struct jp_report_options *
     if (options->as_tree)
         print_tree(profile, options, out);
     else
-        print_table(profile, &rows, options->top, out);
+        print_table(profile, &rows, options->top, true, out);
     if (rows.list.count)
         fputc('\n', out);
     jp_print_code_totals(profile, rows.expansion, out);
@@ -140,7 +161,7 @@ void jp_report_summary(struct jp_profile *profile, FILE *out)
     while (hot < JP_MIN(rows.list.count, SUMMARY_ROWS) &&
            rows.list.items[hot].counts->self + rows.list.items[hot].counts->helpers)
         hot++;
-    print_rows(profile, &rows, hot, out);
-    jp_print_caveats(profile, out);
+    print_table(profile, &rows, hot, false, out);
+    jp_print_main_caveats(profile, out);
     jp_rows_free(&rows);
 }
