@@ -13,6 +13,8 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
+#define CODE_HASHED (8 * JP_MIB)
+
 static struct jp_span find_build_id(struct jp_span segment, uint64_t alignment)
 {
     uint64_t mask = alignment == 8 ? 7 : 3;
@@ -47,10 +49,34 @@ static bool read_segment(int fd, const union file_header *header, unsigned index
             sizeof narrow)
         return false;
     *wide = (Elf64_Phdr){.p_type = narrow.p_type,
+                         .p_flags = narrow.p_flags,
                          .p_offset = narrow.p_offset,
                          .p_filesz = narrow.p_filesz,
                          .p_align = narrow.p_align};
     return true;
+}
+
+/* Stripping leaves the code alone, so a stripped binary and its original get the same. */
+static struct jp_span identify_by_code(int fd, const union file_header *header, char *room)
+{
+    Elf64_Phdr code;
+    unsigned index = 0;
+    do {
+        if (!read_segment(fd, header, index++, &code))
+            return (struct jp_span){0};
+    } while (code.p_type != PT_LOAD || !(code.p_flags & PF_X));
+    /* Recordings hold the result, so it must never change. */
+    uint64_t hash = 0xcbf29ce484222325U ^ code.p_filesz, words[512];
+    for (uint64_t at = code.p_offset ? 0 : sizeof *header; at < JP_MIN(code.p_filesz, CODE_HASHED);
+         at += sizeof words) {
+        memset(words, 0, sizeof words);
+        jp_read_at(fd, words, JP_MIN(sizeof words, code.p_filesz - at), code.p_offset + at);
+        for (size_t i = 0; i < JP_LENGTH(words); i++)
+            hash = (hash ^ hash >> 32 ^ words[i]) * 0x100000001b3U;
+    }
+    memcpy(room, "code", 4); /* NOLINT(bugprone-not-null-terminated-result) */
+    memcpy(room + 4, &hash, sizeof hash);
+    return (struct jp_span){room, 4 + sizeof hash};
 }
 
 bool jp_read_build_id(int fd, char room[JP_BUILD_ID_LIMIT], struct jp_span *build_id)
@@ -73,6 +99,8 @@ bool jp_read_build_id(int fd, char room[JP_BUILD_ID_LIMIT], struct jp_span *buil
         if (found.size && found.size <= JP_BUILD_ID_LIMIT)
             *build_id = (struct jp_span){memcpy(room, found.data, found.size), found.size};
     }
+    if (!build_id->size)
+        *build_id = identify_by_code(fd, &header, room);
     return true;
 }
 

@@ -30,7 +30,7 @@ void jp_binaries_init(struct jp_binaries *binaries, struct jp_sink *next);
 void jp_binaries_free(struct jp_binaries *binaries);
 
 /* False unless `fd` is an ELF file of the host's byte order. Otherwise `*build_id` is its GNU
- * build id, in `room`, or empty. */
+ * build id, in `room`; without one, "code" and a hash of its code; empty if it has no code. */
 bool jp_read_build_id(int fd, char room[JP_BUILD_ID_LIMIT], struct jp_span *build_id);
 
 /* A descriptor for a copy of this process's vDSO, which is that of every 64-bit process; or -1. */

@@ -8,6 +8,7 @@
 
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
+#include <inttypes.h>
 
 /* Larger "functions" are tables or blobs, and are not worth listing. */
 #define BYTES_LIMIT (4 * JP_MIB)
@@ -17,6 +18,7 @@ struct symbol {
     uint64_t start, size;
     unsigned binding;
     bool is_demangled;
+    const char *file; /* the source file of a local symbol, or NULL */
 };
 
 struct point {
@@ -24,6 +26,8 @@ struct point {
     uint64_t offset;
     struct symbol covering;
     struct symbol nearest; /* the last to start at or below it */
+    uint32_t next_of_name; /* another point whose symbol may have the same name */
+    bool has_namesake, shares_file;
 };
 
 struct search {
@@ -32,6 +36,7 @@ struct search {
     Elf *elf;
     uint64_t bias; /* what libdwfl adds to addresses */
     JP_ARRAY(struct point) points;
+    struct jp_table by_name;
 };
 
 static int open_checked(const char *path, struct jp_span expected, int fd, struct jp_error *error)
@@ -122,24 +127,58 @@ static void offer(struct search *search, const struct symbol *symbol)
     }
 }
 
-static void offer_symbols(struct search *search)
+static void each_symbol(struct search *search,
+                        void (*visit)(struct search *search, const struct symbol *symbol))
 {
     int count = dwfl_module_getsymtab(search->module);
+    const char *file = NULL;
     for (int i = 1; i < count; i++) {
         GElf_Sym entry;
         GElf_Addr address;
         GElf_Word section;
         const char *name =
             dwfl_module_getsym_info(search->module, i, &entry, &address, &section, NULL, NULL);
-        if (!name || section == SHN_UNDEF || section >= SHN_LORESERVE)
+        if (!name)
             continue;
-        unsigned type = GELF_ST_TYPE(entry.st_info);
+        unsigned type = GELF_ST_TYPE(entry.st_info), binding = GELF_ST_BIND(entry.st_info);
+        if (type == STT_FILE)
+            file = name;
         /* Arm marks the kind of code with "$x" and the like. */
-        if ((type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE) && name[0] &&
-            name[0] != '$')
-            offer(search, &(struct symbol){name, address - search->bias, entry.st_size,
-                                           GELF_ST_BIND(entry.st_info), false});
+        if ((type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE) &&
+            section != SHN_UNDEF && section < SHN_LORESERVE && name[0] && name[0] != '$')
+            visit(search, &(struct symbol){name, address - search->bias, entry.st_size, binding,
+                                           false, binding == STB_LOCAL ? file : NULL});
     }
+}
+
+/* Static functions of different files may have one name, and must not add up. */
+static void find_namesake(struct search *search, const struct symbol *symbol)
+{
+    uint32_t index = jp_table_get(&search->by_name, jp_hash(jp_span_of(symbol->name)), 0);
+    for (; index != JP_NONE; index = search->points.items[index].next_of_name) {
+        struct point *point = &search->points.items[index];
+        if (symbol->start != point->covering.start &&
+            strcmp(symbol->name, point->covering.name) == 0) {
+            point->has_namesake = true;
+            point->shares_file |=
+                jp_span_equal(jp_span_of(symbol->file), jp_span_of(point->covering.file));
+        }
+    }
+}
+
+static void find_namesakes(struct search *search)
+{
+    for (uint32_t i = 0; i < search->points.count; i++) {
+        struct point *point = &search->points.items[i];
+        if (!point->covering.name || point->covering.binding != STB_LOCAL)
+            continue;
+        uint64_t key = jp_hash(jp_span_of(point->covering.name));
+        point->next_of_name = jp_table_get(&search->by_name, key, 0);
+        jp_must(jp_table_set(&search->by_name, key, 0, i));
+    }
+    if (search->by_name.count)
+        each_symbol(search, find_namesake);
+    jp_table_free(&search->by_name);
 }
 
 static void offer_linkage_tables(struct search *search)
@@ -151,8 +190,8 @@ static void offer_linkage_tables(struct search *search)
     for (Elf_Scn *section = NULL;
          (section = elf_nextscn(search->elf, section)) && gelf_getshdr(section, &header);)
         if (jp_span_starts(jp_span_of(elf_strptr(search->elf, names, header.sh_name)), ".plt"))
-            offer(search,
-                  &(struct symbol){"[PLT]", header.sh_addr, header.sh_size, STB_GLOBAL, true});
+            offer(search, &(struct symbol){"[PLT]", header.sh_addr, header.sh_size, STB_GLOBAL,
+                                           true, NULL});
 }
 
 /* With only .dynsym, what follows an exported label may be any number of hidden functions. */
@@ -168,6 +207,27 @@ static bool has_all_symbols(const struct search *search)
     return debug_file;
 }
 
+static bool has_unwind_rules(const struct search *search, uint64_t address)
+{
+    Dwarf_Addr bias;
+    Dwarf_CFI *rules = dwfl_module_eh_cfi(search->module, &bias);
+    Dwarf_Frame *frame = NULL;
+    bool is_found = rules && dwarf_cfi_addrframe(rules, address + search->bias - bias, &frame) == 0;
+    free(frame);
+    return is_found;
+}
+
+/* Otherwise the address is in a function whose own symbol was stripped. The C runtime's last label
+ * precedes the first function of many a program. */
+static bool may_reach(const struct search *search, const struct symbol *label, uint64_t address)
+{
+    Dwarf_Addr first = label->start + search->bias, second = address + search->bias, bias;
+    return strcmp(label->name, "frame_dummy") != 0 &&
+           dwfl_module_address_section(search->module, &first, &bias) ==
+               dwfl_module_address_section(search->module, &second, &bias) &&
+           has_unwind_rules(search, label->start) == has_unwind_rules(search, address);
+}
+
 /* Hand-written assembly often has labels without sizes, which reach to the next symbol. */
 static void extend_labels(struct search *search)
 {
@@ -179,7 +239,8 @@ static void extend_labels(struct search *search)
             nearest = point->nearest;
             first = i;
         }
-        if (point->covering.name || !nearest.name || nearest.size)
+        if (point->covering.name || !nearest.name || nearest.size ||
+            !may_reach(search, &nearest, point->address))
             continue;
         point->covering = nearest;
         search->points.items[first].covering.size = point->covering.size =
@@ -193,8 +254,8 @@ static void apply_link_map(struct search *search)
     JP_EACH (point, &search->points)
         if (!point->covering.name &&
             jp_guest_symbols_find(search->query->link_map, point->address, &function))
-            point->covering =
-                (struct symbol){function.name, function.start, function.size, STB_GLOBAL, true};
+            point->covering = (struct symbol){function.name, function.start, function.size,
+                                              STB_GLOBAL,    true,           NULL};
 }
 
 static struct jp_dwarf_lines *open_lines(const struct search *search)
@@ -216,6 +277,19 @@ static char *display_name(const struct symbol *symbol)
     return demangled;
 }
 
+/* Takes over `name`. */
+static char *qualify(char *name, const struct point *point)
+{
+    if (!point->has_namesake)
+        return name;
+    struct jp_span file = jp_span_of(point->covering.file);
+    char *longer = file.size && !point->shares_file
+                       ? jp_format("%s [%s]", name, file.data)
+                       : jp_format("%s [0x%" PRIx64 "]", name, point->covering.start);
+    free(name);
+    return longer;
+}
+
 static void emit_symbols(const struct search *search, struct jp_sink *sink)
 {
     const struct jp_native_query *query = search->query;
@@ -229,7 +303,7 @@ static void emit_symbols(const struct search *search, struct jp_sink *sink)
         size_t known = emitted.count;
         if (!symbol->name || jp_intern(&emitted, symbol->start, 0, known) != known)
             continue;
-        char *name = display_name(symbol);
+        char *name = qualify(display_name(symbol), point);
         struct jp_event event = {.type = JP_EVENT_SYMBOL};
         event.symbol = (struct jp_symbol){.start = point->offset - (point->address - symbol->start),
                                           .size = symbol->size,
@@ -258,10 +332,11 @@ static void search_module(struct search *search, struct jp_sink *sink)
     *user_data = (void *)search->query;
     search->elf = dwfl_module_getelf(search->module, &search->bias);
     locate_points(search);
-    offer_symbols(search);
+    each_symbol(search, offer);
     offer_linkage_tables(search);
     if (has_all_symbols(search))
         extend_labels(search);
+    find_namesakes(search);
     if (search->query->link_map)
         apply_link_map(search);
     emit_symbols(search, sink);

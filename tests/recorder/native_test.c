@@ -77,6 +77,36 @@ TEST(a_stripped_library_is_named_from_its_dynamic_symbols)
                  (struct share[]){{"[unnamed in libgame.so]", 75}, {"core::audio", 25}, {0}});
 }
 
+#define SPINNER(name)                                             \
+    "#include <time.h>\n__attribute__((noipa)) static void " name \
+    "(void) { for (long end = clock() + 100000; clock() < end;) " \
+    "for (volatile int i = 0; i < 99999; i++); }\n"
+
+TEST(static_functions_of_one_name_stay_apart_and_stripped_ones_take_no_other_name)
+{
+    test_write_file("a.c",
+                    jp_span_of(SPINNER("step") "void b(void); int main(void) { step(); b(); }"));
+    test_write_file("b.c", jp_span_of(SPINNER("step") "void b(void) { step(); }"));
+    run_ok("gcc -O1 -c a.c b.c && gcc a.o b.o && jitprof record ./a.out");
+    assert_split(report(""), "self", 5, 80,
+                 (struct share[]){{"step [a.c]", 50}, {"step [b.c]", 50}, {0}});
+    run_ok("strip --strip-unneeded a.o && gcc a.o b.o && jitprof record ./a.out");
+    assert_split(report(""), "self", 5, 80,
+                 (struct share[]){{"[unnamed in a.out]", 50}, {"step", 50}, {0}});
+}
+
+TEST(binaries_without_a_build_id_at_one_path_are_told_apart)
+{
+    test_write_file("a.c", jp_span_of(SPINNER("first") "int main(void) { first(); }"));
+    test_write_file("b.c", jp_span_of(SPINNER("second") "int main(void) { second(); return 3; }"));
+    run_ok("for p in a b; do gcc -O1 -Wl,--build-id=none $p.c -o $p; done; jitprof record sh -c "
+           "'cp a p; ./p; rm p; cp b p; ./p; true'");
+    assert_split(report(""), "self", 5, 80, (struct share[]){{"first", 50}, {"second", 50}, {0}});
+    run_ok("strip -o stripped a && jitprof record ./stripped");
+    assert_true(report_share(report("--host-symbols a"), "first", "self") > 80);
+    assert_refused(run("jitprof report --host-symbols b"), 1, "build id differs");
+}
+
 TEST(a_32_bit_program_is_named)
 {
 #if defined(__x86_64__)
