@@ -25,14 +25,21 @@ static int create_temporary(struct jp_replacement *file, mode_t mode)
     return fd;
 }
 
+/* Whatever the shell has redirected it to is not ours to replace. */
+static bool names_a_descriptor(struct jp_span path)
+{
+    return jp_span_starts(path, "/dev/std") || jp_span_starts(path, "/dev/fd/") ||
+           jp_span_starts(path, "/proc/self/fd/");
+}
+
 int jp_replacement_open(struct jp_replacement *file, const char *path, mode_t mode,
                         struct jp_error *error)
 {
     *file = (struct jp_replacement){.fd = -1, .name = path};
     struct stat status;
     bool exists = stat(path, &status) == 0;
-    if (exists && !S_ISREG(status.st_mode)) {
-        file->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    if (exists && (!S_ISREG(status.st_mode) || names_a_descriptor(jp_span_of(path)))) {
+        file->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
     } else if (exists ? faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0
                       : errno == ENOENT && *path) {
         file->target = exists ? realpath(path, NULL) : strdup(path);

@@ -34,7 +34,13 @@ static size_t count_arrived(const struct jp_claim *claims, size_t count, struct 
 struct candidate {
     const struct jp_claim *claim; /* NULL: this source knows nothing */
     const struct jp_claim *rival; /* another name that may have been there instead */
+    bool is_sure;                 /* one of them had surely arrived */
 };
+
+static bool have_one_name(const struct jp_claim *a, const struct jp_claim *b)
+{
+    return jp_span_equal(a->block->code.name, b->block->code.name);
+}
 
 /* The candidates are the last claim that had surely arrived, and all that may have. With
  * `look_ahead`, a time before all of them counts as the time of the first. */
@@ -42,14 +48,14 @@ static struct candidate search_source(const struct jp_claim *claims, size_t coun
                                       struct question *question, bool look_ahead)
 {
     size_t arrived = count_arrived(claims, count, question);
-    struct candidate found = {arrived ? &claims[arrived - 1] : NULL, NULL};
+    struct candidate found = {arrived ? &claims[arrived - 1] : NULL, NULL, arrived > 0};
     for (size_t i = arrived; i < count && !found.rival; i++) {
         bool is_first = look_ahead && arrived == 0 && claims[i].earliest <= claims[0].earliest;
         if (!is_first && !has_reached(question, claims[i].earliest))
             break;
         if (!found.claim)
             found.claim = &claims[i];
-        else if (!jp_span_equal(found.claim->block->code.name, claims[i].block->code.name))
+        else if (!have_one_name(found.claim, &claims[i]))
             found.rival = &claims[i];
     }
     return found;
@@ -95,17 +101,24 @@ static struct candidate search_family(const struct jp_claims *claims, const stru
                                       struct question *question, bool look_ahead)
 {
     struct question at_fork;
+    struct candidate possible = {0}; /* from a descendant, and perhaps not yet there */
     for (const struct jp_process *process = site->process; process; process = process->parent) {
         struct candidate found = search_process(
             jp_claims_watch(claims, process->index, site->address), question, look_ahead);
-        if (found.claim)
-            return has_reached(question, found.claim->end) ? (struct candidate){0} : found;
+        if (found.claim && has_reached(question, found.claim->end))
+            break;
+        if (!possible.claim)
+            possible = found;
+        else if (found.claim && !possible.rival)
+            possible.rival = have_one_name(found.claim, possible.claim) ? found.rival : found.claim;
+        if (found.is_sure)
+            break;
         if (!jp_shares_with_parent(process, site->mapping)) {
             at_fork = (struct question){.time = process->born};
             question = &at_fork;
         }
     }
-    return (struct candidate){0};
+    return possible;
 }
 
 /* Whether the writer held the line back: it arrived long after the sample, or surely after it. */

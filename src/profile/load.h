@@ -11,6 +11,7 @@ struct jp_load_options {
     size_t host_symbol_count;
     const struct jp_binaries *binaries; /* optional: the files that a recorder holds open */
     bool trusts_held_only; /* no other file is taken for a binary that has no build id */
+    bool is_forgiving;     /* host symbols that do not fit get a note, and are no failure */
     bool native_details;   /* read the bytes and source lines of native functions */
     /* Optional: receives the input's events as a recording that stands alone. It has every name
      * that the samples need, and the details of sampled blocks only. */

@@ -156,10 +156,7 @@ static int match_host_symbols(struct jp_native_names *names, const char *path,
         }
     }
     return jp_fail(error, JITPROF_EINVAL,
-                   build_id.size
-                       ? "%s is refused: its build id differs from that of every recorded binary"
-                       : "%s has no build id, and no recorded binary without one has its name",
-                   path);
+                   "%s is refused: its build id differs from that of every recorded binary", path);
 }
 
 static int compare_numbers(const void *a, const void *b)
@@ -221,9 +218,12 @@ int jp_native_names_complete(struct jp_native_names *names, const struct jp_trac
 {
     collect_offsets(names, trace);
     for (size_t i = 0; i < options->host_symbol_count; i++) {
-        int status = match_host_symbols(names, options->host_symbols[i], error);
+        struct jp_error refusal;
+        int status = match_host_symbols(names, options->host_symbols[i], &refusal);
+        if (status && !options->is_forgiving)
+            return jp_fail(error, status, "%s", refusal.message);
         if (status)
-            return status;
+            jp_profile_note(names->profile, "%s.", refusal.message);
     }
     JP_EACH (binary, &names->binaries) {
         read_binary(names, binary, is_named, options);

@@ -2,8 +2,10 @@
 
 #include "base/file.h"
 #include "base/must.h"
+#include "recorder/private_folder.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <unistd.h>
 
 void jp_environment_init(struct jp_environment *environment)
@@ -71,7 +73,8 @@ static void apply_setting(struct jp_environment *environment, const struct jp_se
     if (setting->joining == JP_JOIN_OPTIONS)
         joined = jp_format("%s%s%s", ours, users && *users ? " " : "", users ? users : "");
     else if (setting->joining == JP_JOIN_FOLDERS) /* an empty value means no folders at all */
-        joined = jp_format("%s%s%s", users ? users : "", !users || *users ? ":" : "", ours);
+        joined = jp_format("%s%s%s" JP_SETTINGS_FOLDER, users ? users : "",
+                           !users || *users ? ":" : "", ours);
     else if (!users && !(setting->alias && getenv(setting->alias)))
         joined = jp_copy(jp_span_of(ours));
     if (joined)
@@ -82,12 +85,14 @@ static void apply_setting(struct jp_environment *environment, const struct jp_se
 static int write_settings_file(const struct jp_runtime *runtime, const char *folder,
                                struct jp_error *error)
 {
-    char *path = jp_format("%s/%s", folder, runtime->settings_file[0]);
+    char *path = jp_format("%s" JP_SETTINGS_FOLDER "/%s", folder, runtime->settings_file[0]);
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    bool is_written = fd >= 0 && jp_write_all(fd, jp_span_of(runtime->settings_file[1]));
+    bool is_written =
+        fd >= 0 && jp_write_all(fd, jp_span_of(runtime->settings_file[1])) && fchmod(fd, 0644) == 0;
     int status = is_written ? 0 : jp_fail_errno(error, "cannot write %s", path);
     jp_close(&fd);
     free(path);
+
     return status;
 }
 
@@ -96,7 +101,7 @@ int jp_environment_ask_runtimes(struct jp_environment *environment, const char *
 {
     for (const struct jp_runtime *runtime = jp_runtimes; runtime < jp_runtimes + jp_runtime_count;
          runtime++) {
-        if (runtime->needs_writable_folder && access(".", W_OK | X_OK) != 0)
+        if (runtime->uses_working_folder && access(".", W_OK | X_OK) != 0)
             continue;
         for (const struct jp_setting *setting = runtime->settings; setting->variable; setting++)
             apply_setting(environment, setting, folder);
@@ -129,8 +134,10 @@ static bool has_word(struct jp_buffer *words, const char *const *wanted)
 {
     bool found = false;
     for (struct jp_buffer word = {0}; !found && *wanted; wanted++) {
+        jp_put_text(&word, "* ");
         put_words(&word, jp_span_of(*wanted));
-        found = strstr(jp_buffer_text(words), jp_buffer_text(&word));
+        jp_put_text(&word, " *");
+        found = fnmatch(jp_buffer_text(&word), jp_buffer_text(words), 0) == 0;
         jp_buffer_free(&word);
     }
     return found;
@@ -149,6 +156,7 @@ static bool has_our_part(const struct jp_setting *setting, const char *folder,
         return false;
     put_words(words, jp_span_head(value, (size_t)(found - value.data)));
     put_words(words, jp_span_after(value, (size_t)(found - value.data) + ours.size));
+    jp_put_text(words, " ");
     return true;
 }
 

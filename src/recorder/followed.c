@@ -8,6 +8,9 @@
 #include <fcntl.h>
 
 #define TAIL_SIZE 256
+#define SMALLEST_BUFFER 1024
+/* Nanoseconds: a line of 40 bytes takes at least 2 us to compile, format and write. */
+#define BYTE_TIME 50
 #define LARGEST_PAGE (64 * JP_KIB)
 #define RELEASE_STEP (4 * JP_MIB)
 /* File times come from a clock that moves only at each scheduler tick. */
@@ -22,7 +25,11 @@
 static void relay_event(struct jp_sink *sink, const struct jp_event *event)
 {
     struct jp_followed *file = JP_CONTAINER(sink, struct jp_followed, relay);
-    file->has_code |= event->type == JP_EVENT_CODE;
+    if (event->type == JP_EVENT_CODE) {
+        file->has_code = true;
+        file->has_unexpected_name |=
+            file->expected_prefix && !jp_span_starts(event->code.name, file->expected_prefix);
+    }
     if (file->kind != JP_FOLLOWED_RECORDING || file->author.inner_pid == file->author.pid) {
         jp_emit(file->next, event);
         return;
@@ -94,17 +101,30 @@ struct jp_followed *jp_followed_new(enum jp_followed_kind kind, int fd, const ch
     return file;
 }
 
-/* A writer that flushes each line is as prompt as we are. One that flushes a full buffer may have
- * made those lines at any time since it last did. */
-static struct jp_arrival time_arrival(struct jp_followed *file, uint64_t size, uint64_t quiet_until)
+/* Whether the bytes up to `size` look like a buffer's worth: they end within a line or at a round
+ * size, or are many. Many lines are only a burst if this writer has been seen to send few, and if
+ * there was time enough to compile them. */
+static bool looks_buffered(const struct jp_followed *file, uint64_t size, struct jp_arrival arrival)
 {
     char last = '\n';
     jp_read_at(file->fd, &last, 1, size - 1);
-    bool is_buffered = file->kind != JP_FOLLOWED_MAP || last != '\n' || size % 1024 == 0;
-    bool is_first = file->arrival.latest == 0;
+    uint64_t bytes = size - JP_MIN(size, file->seen_size);
+    bool is_burst = file->has_sent_little && arrival.latest - arrival.earliest >= bytes * BYTE_TIME;
+    return file->kind != JP_FOLLOWED_MAP || last != '\n' || size % SMALLEST_BUFFER == 0 ||
+           (bytes >= SMALLEST_BUFFER / 2 && !is_burst);
+}
+
+/* A writer that flushes each line is as prompt as we are. One that flushes a full buffer may have
+ * made those lines at any time since it last did, and ends with a flush of any size. */
+static struct jp_arrival time_arrival(struct jp_followed *file, uint64_t size, uint64_t quiet_until)
+{
     struct jp_arrival arrival = {JP_MAX(quiet_until, file->read_until), jp_now()};
-    if (is_first || is_buffered || file->was_buffered)
+    bool is_buffered = looks_buffered(file, size, arrival);
+    bool may_be_the_rest =
+        file->was_buffered && (!file->has_sent_little || file->map.stream.offset < file->seen_size);
+    if (file->arrival.latest == 0 || is_buffered || may_be_the_rest)
         arrival.earliest = file->arrival.latest;
+    file->has_sent_little |= !is_buffered;
     file->was_buffered = is_buffered;
     return arrival;
 }
@@ -168,6 +188,7 @@ static void read_recording(struct jp_followed *file, uint64_t until, bool is_fin
         file->recording = NULL;
     } else {
         status = jp_reader_read(file->recording, until, &file->relay, &error);
+
         release_space(file);
     }
     /* A process may be killed before it has written a header, and then has announced nothing. */

@@ -18,7 +18,7 @@ enum jp_followed_kind {
 struct jp_author {
     uint32_t pid;
     uint32_t inner_pid; /* as the process sees it, which differs in a PID namespace */
-    uint64_t born;      /* 0 if it was running before we began */
+    uint64_t born;      /* no later than it began; 0 if that is unknown */
 };
 
 struct jp_followed {
@@ -29,11 +29,16 @@ struct jp_followed {
     struct jp_author author;
     bool is_stale; /* it held a dead process's names, and has not been started afresh */
     bool has_code;
+    /* Optional: how every name starts if the runtime that we asked is the only writer. */
+    const char *expected_prefix;
+    bool has_unexpected_name;
     uint64_t read_until; /* all that was written before this time has been read */
     uint64_t seen_size;
     struct jp_arrival arrival; /* of the bytes up to that size */
     bool was_buffered;         /* the last bytes to arrive looked like a full buffer's */
-    struct jp_buffer tail;     /* the last bytes read; if they change, the file was truncated */
+    bool has_sent_little;      /* so it does not always wait for a full buffer */
+
+    struct jp_buffer tail; /* the last bytes read; if they change, the file was truncated */
     uint64_t tail_end;
     struct jp_perfmap map;
     struct jp_jitdump dump;

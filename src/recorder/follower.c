@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/must.h"
-#include "events/handover.h"
+
 #include "recorder/process.h"
 #include "recorder/target.h"
 
@@ -15,7 +15,7 @@
 #define SEARCH_INTERVAL_MOST (2 * JP_SECOND)
 
 struct jp_follower {
-    struct jp_sink sink;
+    struct jp_sink sink, map_lines;
     struct jp_target_context context;
     JP_ARRAY(struct jp_target *) targets;
     struct jp_table by_pid;
@@ -72,6 +72,8 @@ static void accept_event(struct jp_sink *sink, const struct jp_event *event)
         read_timed_files(follower, target, event->time);
     jp_emit(follower->context.next, event);
 
+    if (target)
+        target->has_forked |= event->type == JP_EVENT_FORK;
     if (event->type == JP_EVENT_FORK)
         target = add_target(follower, event->pid, event->time, target);
     else if (!target && event->type == JP_EVENT_SAMPLE &&
@@ -89,12 +91,57 @@ static void accept_event(struct jp_sink *sink, const struct jp_event *event)
         jp_target_see_mapping(target, event->map.path);
 }
 
+static bool has_map(const struct jp_target *target)
+{
+    JP_EACH (file, &target->files)
+        if (file->followed->kind == JP_FOLLOWED_MAP)
+            return true;
+    return false;
+}
+
+/* A forked child that has neither exec'd nor opened a map of its own still has its parent's. */
+static bool may_write_map_of(const struct jp_follower *follower, const struct jp_target *target,
+                             uint32_t pid)
+{
+    if (target->has_ended)
+        return false;
+    for (size_t steps = follower->targets.count; target && target->author.pid != pid; steps--)
+        target = has_map(target) || steps == 0 ? NULL : find_target(follower, target->parent_pid);
+    return target;
+}
+
+/* A line that any of several processes may have written is given to each as one that never surely
+ * arrived. It then names an address that has no other name, and is a rival where there is one. */
+static void accept_map_line(struct jp_sink *sink, const struct jp_event *event)
+{
+    struct jp_follower *follower = JP_CONTAINER(sink, struct jp_follower, map_lines);
+    const struct jp_target *owner =
+        event->type == JP_EVENT_CODE ? find_target(follower, event->pid) : NULL;
+    size_t writers = 0;
+    for (size_t i = 0; owner && owner->has_forked && i < follower->targets.count; i++)
+        writers += may_write_map_of(follower, follower->targets.items[i], event->pid);
+    if (writers == 0) {
+        jp_emit(follower->context.next, event);
+        return;
+    }
+    struct jp_event line = *event;
+    if (writers > 1)
+        jp_stamp(&line, (struct jp_arrival){event->time - event->code.lateness, UINT64_MAX});
+    JP_EACH (target, &follower->targets) {
+        line.tid = line.pid = (*target)->author.pid;
+        if (may_write_map_of(follower, *target, event->pid))
+            jp_emit(follower->context.next, &line);
+    }
+}
+
 struct jp_follower *jp_follower_new(const char *folder, struct jp_sink *next)
 {
     struct jp_follower *follower = jp_alloc(1, sizeof *follower);
     struct jp_target_context *context = &follower->context;
     follower->sink.accept = accept_event;
+    follower->map_lines.accept = accept_map_line;
     context->next = next;
+    context->map_lines = &follower->map_lines;
     context->folders.inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     const char *users = folder ? getenv("PERF_BUILDID_DIR") : NULL;
     context->private_folder =
@@ -125,7 +172,15 @@ void jp_follower_add_launched(struct jp_follower *follower, uint32_t pid, uint64
 
 void jp_follower_add_running(struct jp_follower *follower, uint32_t pid)
 {
-    jp_target_search(add_target(follower, pid, 0, NULL), true);
+    jp_target_search(add_target(follower, pid, jp_birth_of(pid), NULL), true);
+    struct jp_buffer children = {0};
+    jp_put_children(pid, &children);
+    if (children.size)
+        jp_emit_note(follower->context.next,
+                     "Children that process %u had already are not recorded; attach to each by "
+                     "itself: %.200s",
+                     pid, jp_buffer_text(&children));
+    jp_buffer_free(&children);
 }
 
 int jp_follower_fd(const struct jp_follower *follower)
@@ -134,26 +189,27 @@ int jp_follower_fd(const struct jp_follower *follower)
 }
 
 /* A watch of -1 stands for all, after the queue has overflowed. */
-static void read_watched_map(const struct jp_follower *follower, int watch, uint64_t quiet_until)
+static void see_change(const struct jp_follower *follower, int watch)
 {
     JP_EACH (target, &follower->targets)
         JP_EACH (file, &(*target)->files)
-            if (file->watch >= 0 && (file->watch == watch || watch < 0))
-                jp_followed_read(file->followed, UINT64_MAX, quiet_until);
+            file->has_changed |= file->watch >= 0 && (file->watch == watch || watch < 0);
 }
 
-static void see_new_file(struct jp_follower *follower, struct jp_span name)
+/* Every file of interest has its process's pid in its name, before a dash or a dot. */
+static void see_new_file(struct jp_follower *follower, const char *name)
 {
-    uint64_t pid;
-    bool is_handover = jp_span_ends(name, JP_RECORDING_SUFFIX);
-    if ((is_handover || jp_take_prefix(&name, "perf-") || jp_take_prefix(&name, "jit-")) &&
-        jp_take_decimal(&name, &pid)) {
-        JP_PUSH(&follower->new_files, (uint32_t)pid);
-        follower->news++;
+    for (struct jp_span rest = jp_span_of(name); rest.size;) {
+        struct jp_span part = jp_take_until(&rest, '-');
+        uint64_t pid;
+        if (jp_take_decimal(&part, &pid) && (part.size == 0 || part.data[0] == '.')) {
+            JP_PUSH(&follower->new_files, (uint32_t)pid);
+            follower->news++;
+        }
     }
 }
 
-bool jp_follower_notice(struct jp_follower *follower, uint64_t quiet_until)
+bool jp_follower_notice(struct jp_follower *follower)
 {
     _Alignas(struct inotify_event) char events[16 * JP_KIB];
     ssize_t size = read(jp_follower_fd(follower), events, sizeof events);
@@ -161,12 +217,23 @@ bool jp_follower_notice(struct jp_follower *follower, uint64_t quiet_until)
         const struct inotify_event *event =
             (const struct inotify_event *)(const void *)(events + at);
         if (event->len)
-            see_new_file(follower, jp_span_of(event->name));
+            see_new_file(follower, event->name);
         else
-            read_watched_map(follower, event->wd, quiet_until);
+            see_change(follower, event->wd);
         at += (ssize_t)(sizeof *event + event->len);
     }
     return size > 0;
+}
+
+void jp_follower_read_maps(struct jp_follower *follower, uint64_t quiet_until)
+{
+    JP_EACH (target, &follower->targets) {
+        JP_EACH (file, &(*target)->files) {
+            if (file->has_changed)
+                jp_followed_read(file->followed, UINT64_MAX, quiet_until);
+            file->has_changed = false;
+        }
+    }
 }
 
 bool jp_follower_is_curious(const struct jp_follower *follower)
@@ -220,6 +287,16 @@ size_t jp_follower_signal(const struct jp_follower *follower, int number)
         if (!(*target)->has_ended && jp_is_running((*target)->author.pid))
             count += kill((pid_t)(*target)->author.pid, number) == 0;
     return count;
+}
+
+void jp_follower_note_survivors(const struct jp_follower *follower)
+{
+    size_t count = jp_follower_signal(follower, 0);
+    if (count)
+        jp_emit_note(follower->context.next,
+                     "The command left %zu process%s running, and the recording ends with the "
+                     "command. To record those, make the command wait for them.",
+                     count, count == 1 ? "" : "es");
 }
 
 void jp_follower_finish(struct jp_follower *follower)

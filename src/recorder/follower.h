@@ -21,9 +21,12 @@ void jp_follower_add_running(struct jp_follower *follower, uint32_t pid);
 /* Becomes readable when a perf map changes or a file appears; -1 if nothing can be watched. */
 int jp_follower_fd(const struct jp_follower *follower);
 
-/* Reads the perf maps that changed, none of which did between the last call and `quiet_until`.
- * False if nothing had happened. */
-bool jp_follower_notice(struct jp_follower *follower, uint64_t quiet_until);
+/* Learns which perf maps have changed and which files have appeared. False if none. */
+bool jp_follower_notice(struct jp_follower *follower);
+
+/* Reads those maps, none of which changed between their last reading and `quiet_until`. Call it
+ * after the engine's events, since a fork or an exec decides whose lines they are. */
+void jp_follower_read_maps(struct jp_follower *follower, uint64_t quiet_until);
 
 /* Whether a file has appeared that jp_follower_catch_up should look at soon. */
 bool jp_follower_is_curious(const struct jp_follower *follower);
@@ -34,6 +37,9 @@ void jp_follower_catch_up(struct jp_follower *follower, uint64_t until);
 
 /* Sends a signal to every recorded process that still runs; 0 only counts them. */
 size_t jp_follower_signal(const struct jp_follower *follower, int number);
+
+/* For a launched command that has ended. */
+void jp_follower_note_survivors(const struct jp_follower *follower);
 
 /* Reads the rest, cleans up, and frees it. */
 void jp_follower_finish(struct jp_follower *follower);

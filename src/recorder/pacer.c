@@ -35,8 +35,9 @@ static void ask_for_short_slices(void)
 
 void jp_pacer_init(struct jp_pacer *pacer, struct jp_follower *follower)
 {
-    *pacer = (struct jp_pacer){follower, open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC),
-                               0, 0};
+    *pacer =
+        (struct jp_pacer){.follower = follower,
+                          .statistics = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC)};
     ask_for_short_slices();
 }
 
@@ -73,17 +74,16 @@ static bool sleep_until(struct jp_pacer *pacer, uint64_t deadline, int engine_fd
     return !wanted[0].revents && !wanted[1].revents;
 }
 
-uint64_t jp_pacer_wait(struct jp_pacer *pacer, uint64_t deadline, int engine_fd, int signal_fd)
+bool jp_pacer_wait(struct jp_pacer *pacer, uint64_t deadline, int engine_fd, int signal_fd)
 {
-    pacer->wakes = 0;
-    for (bool go_on = true; go_on;) {
-        go_on = sleep_until(pacer, deadline, engine_fd, signal_fd);
-        uint64_t now = jp_now();
-        pacer->wakes += jp_follower_notice(pacer->follower, pacer->quiet_until);
-        pacer->quiet_until = now;
-        go_on &= now < deadline && !jp_follower_is_curious(pacer->follower);
-    }
-    return pacer->quiet_until;
+    if (deadline != pacer->deadline)
+        pacer->wakes = 0;
+    pacer->deadline = deadline;
+    pacer->quiet_until = pacer->now;
+    bool is_undisturbed = sleep_until(pacer, deadline, engine_fd, signal_fd);
+    pacer->now = jp_now();
+    pacer->wakes += jp_follower_notice(pacer->follower);
+    return is_undisturbed && pacer->now < deadline && !jp_follower_is_curious(pacer->follower);
 }
 
 void jp_pacer_free(struct jp_pacer *pacer)

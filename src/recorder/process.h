@@ -1,10 +1,16 @@
-/* Whether a process runs, and its ids as it sees them and as we do. */
+/* What /proc says about a process: whether it runs, since when, and its ids as it sees them. */
 #ifndef JP_RECORDER_PROCESS_H
 #define JP_RECORDER_PROCESS_H
 
-#include "base/util.h"
+#include "base/buffer.h"
 
 bool jp_is_running(uint32_t pid);
+
+/* A time at or a little before its start; 0 if that is unknown. */
+uint64_t jp_birth_of(uint32_t pid);
+
+/* Appends the pids of its children, each with a space after it. */
+void jp_put_children(uint32_t pid, struct jp_buffer *list);
 
 /* The process of a thread; `tid` itself if there is none. */
 uint32_t jp_process_of(uint32_t tid);

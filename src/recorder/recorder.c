@@ -9,14 +9,14 @@
 #include "profile/standalone.h"
 #include "recorder/launch.h"
 #include "recorder/pacer.h"
+#include "recorder/private_folder.h"
 #include "recorder/process.h"
 #include "sample/binaries.h"
 #include "sample/proc.h"
 #include "sample/unwinder.h"
 
 #include <fcntl.h>
-#include <ftw.h>
-#include <stdio.h>
+
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -67,27 +67,19 @@ static void raise_descriptor_limit(void)
     }
 }
 
-static int make_folder(struct recorder *recorder, struct jp_error *error)
+static int check_symbol_files(const struct jp_load_options *symbols, struct jp_error *error)
 {
-    char *folder = jp_format("%s/jitprof-XXXXXX", jp_temporary_folder());
-    if (!mkdtemp(folder)) {
-        int status = jp_fail_errno(error, "cannot make the temporary folder %s", folder);
-        free(folder);
-        return status;
-    }
-    recorder->folder = folder;
-    return 0;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-    (void)status, (void)kind, (void)walk;
-    remove(path);
+    for (size_t i = 0; i < symbols->host_symbol_count; i++)
+        if (access(symbols->host_symbols[i], R_OK) != 0)
+            return jp_fail_errno(error, "cannot open %s", symbols->host_symbols[i]);
     return 0;
 }
 
 static int open_output(struct recorder *recorder, struct jp_error *error)
 {
+    if (strcmp(recorder->options->output, "-") == 0)
+        return jp_fail(error, JITPROF_EINVAL,
+                       "cannot record to -: standard output is the command's");
     int status = jp_replacement_open(&recorder->output, recorder->options->output, 0600, error);
     if (status)
         return status;
@@ -150,7 +142,7 @@ static int start_sampling(struct recorder *recorder, uint32_t pid,
 static int launch(struct recorder *recorder, struct jp_error *error)
 {
     const struct jp_record_options *options = recorder->options;
-    int status = make_folder(recorder, error);
+    int status = jp_private_folder_make(&recorder->folder, error);
     if (status == 0)
         status = jp_launch_prepare(&recorder->launch, options->command,
                                    &recorder->supervisor.original_mask, error);
@@ -164,6 +156,8 @@ static int launch(struct recorder *recorder, struct jp_error *error)
                  : 0;
     if (status == 0)
         status = start_sampling(recorder, (uint32_t)recorder->launch.pid, &environment, error);
+    if (status == 0)
+        jp_private_folder_share(recorder->folder);
     if (status)
         jp_launch_cancel(&recorder->launch);
     else if ((status = jp_launch_start(&recorder->launch, &environment, error)) != 0)
@@ -182,24 +176,30 @@ static void follow_to_the_end(struct recorder *recorder)
         recorder->options->duration ? recorder->start + recorder->options->duration : UINT64_MAX;
     struct jp_pacer pacer;
     jp_pacer_init(&pacer, recorder->follower);
-    for (uint64_t now = recorder->start, flushed = 0; now < end;) {
-        engine->ops->drain(engine, now - engine->delay, first);
-        jp_follower_catch_up(recorder->follower, now - engine->delay);
+    for (uint64_t round = recorder->start, flushed = 0; round < end;) {
+        uint64_t deadline = JP_MIN(round + JP_MIN(ROUND, engine->interval), end);
+        bool is_for_maps = jp_pacer_wait(&pacer, deadline, engine->fd, recorder->supervisor.fd);
+        engine->ops->drain(engine, pacer.now - engine->delay, first);
+        jp_follower_read_maps(recorder->follower, pacer.quiet_until);
+        if (is_for_maps)
+            continue;
+        round = pacer.now;
+        jp_follower_catch_up(recorder->follower, round - engine->delay);
         if (jp_supervisor_is_done(&recorder->supervisor))
             break;
         /* A failure stays with the writer. The command is not ended for it. */
-        if (now - flushed >= FLUSH_INTERVAL) {
+        if (round - flushed >= FLUSH_INTERVAL) {
             jp_writer_flush(&recorder->writer, NULL);
-            flushed = now;
+            flushed = round;
         }
-        now = jp_pacer_wait(&pacer, JP_MIN(now + JP_MIN(ROUND, engine->interval), end), engine->fd,
-                            recorder->supervisor.fd);
     }
     jp_pacer_free(&pacer);
     engine->ops->stop(engine, first);
     jp_emit(&recorder->writer.sink, &(struct jp_event){.type = JP_EVENT_END, .time = jp_now()});
     jp_writer_flush(&recorder->writer, NULL);
     jp_supervisor_end_command(&recorder->supervisor, recorder->follower);
+    if (recorder->options->command)
+        jp_follower_note_survivors(recorder->follower);
 }
 
 static void stop_sampling(struct recorder *recorder)
@@ -210,9 +210,7 @@ static void stop_sampling(struct recorder *recorder)
         jp_follower_finish(recorder->follower);
     if (recorder->unwinder)
         jp_unwinder_free(recorder->unwinder);
-    if (recorder->folder)
-        nftw(recorder->folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
-    free(recorder->folder);
+    jp_private_folder_remove(recorder->folder);
 }
 
 /* Until its replacement is whole, the live file stays, and can be read where the binaries are. */
@@ -235,6 +233,7 @@ static int finish_recording(struct recorder *recorder, struct jp_profile *profil
     }
     struct jp_load_options options = recorder->options->symbols;
     options.binaries = &recorder->binaries;
+    options.is_forgiving = true;
     if (status == 0)
         status = jp_write_standalone(profile, &input, &options, &recorder->output, error);
     jp_input_close(&input);
@@ -248,6 +247,8 @@ int jp_record(const struct jp_record_options *options, struct jp_profile *profil
     jp_progress_end();
     occupy_standard_streams();
     int status = jp_supervisor_open(&recorder.supervisor, error);
+    if (status == 0)
+        status = check_symbol_files(&options->symbols, error);
     if (status == 0)
         status = open_output(&recorder, error);
     if (status == 0)

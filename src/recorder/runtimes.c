@@ -17,10 +17,14 @@ const struct jp_runtime jp_runtimes[] = {
         .settings = {{"NODE_OPTIONS",
                       "--perf-prof --perf-basic-prof --interpreted-frames-native-stack",
                       JP_JOIN_OPTIONS, NULL, MAP | DUMP | LITTER}},
-        .user_words = {{"--perf-basic-prof"}, {"--perf-prof"}, {"--perf-", "--prof", "--log"}},
+        .user_words = {{"--perf-basic-prof*"},
+                       {"--perf-prof*"},
+                       {"--perf-basic-prof*", "--perf-prof*", "--prof", "--prof-cpp", "--log",
+                        "--log-all", "--log-code*", "--log-deopt", "--log-ic", "--log-maps*",
+                        "--log-*-events"}},
         .litter = "isolate-0x*-#-v8.log",
         /* Where V8 cannot create that log, it writes it to standard output. */
-        .needs_writable_folder = true,
+        .uses_working_folder = true,
         .advice = "node named no code. It is asked to only where it can write to the working "
                   "directory; elsewhere, or to attach, start it with --perf-basic-prof "
                   "--no-logfile-per-isolate --logfile=/dev/null.",
@@ -30,7 +34,8 @@ const struct jp_runtime jp_runtimes[] = {
         .programs = {"python3*", "libpython3*"},
         .settings = {{"PYTHONPERFSUPPORT", ON, JP_JOIN_NONE, "PYTHON_PERF_JIT_SUPPORT", MAP},
                      {"PYTHON_PERF_JIT_SUPPORT", ON, JP_JOIN_NONE, "PYTHONPERFSUPPORT", DUMP}},
-        .user_words = {{"-Xperf", "-X perf"}, {"-Xperf_jit", "-X perf_jit"}},
+        .user_words = {{"-*Xperf", "-*X perf"}, {"-*Xperf_jit", "-*X perf_jit"}},
+        .name_prefix = "py::",
         .advice = "Python named no functions. That needs CPython 3.12 or later; to attach, start "
                   "it with -X perf_jit, or -X perf in 3.12.",
     },
@@ -41,7 +46,7 @@ const struct jp_runtime jp_runtimes[] = {
                       "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions "
                       "-XX:+DumpPerfMapAtExit",
                       JP_JOIN_OPTIONS, NULL, MAP}},
-        .user_words = {{"DumpPerfMapAtExit"}},
+        .user_words = {{"*+DumpPerfMapAtExit"}},
         .advice = "Java named no code. From version 17 on it does so when it exits normally, and "
                   "on `jcmd PID Compiler.perfmap`, which must come before the recording ends.",
         .caveat =
@@ -51,7 +56,8 @@ const struct jp_runtime jp_runtimes[] = {
     {
         .programs = {"beam.smp", "beam.*.smp"},
         .settings = {{"ERL_AFLAGS", "+JPperf dump", JP_JOIN_OPTIONS, NULL, DUMP}},
-        .user_words = {{0}, {"JPperf true", "JPperf dump"}},
+        /* The launcher copies our option to the command line, so the user's is a second one. */
+        .user_words = {{0}, {"?JPperf true", "?JPperf dump *JPperf dump"}},
         .advice = "Erlang named no code. To attach, start it with +JPperf true.",
     },
     {
@@ -59,14 +65,14 @@ const struct jp_runtime jp_runtimes[] = {
         .programs = {"mono", "mono-*", "libmono*"},
         .settings = {{"MONO_ENV_OPTIONS", "--jitmap --jitmap", JP_JOIN_OPTIONS, NULL, MAP}},
         .user_words = {{"--jitmap"}},
-        .advice = "Mono named no code. It does so when it exits normally, if it was started with "
-                  "--jitmap.",
+        .advice = "Mono named no code. It does so when it exits by itself, which -d prevents; to "
+                  "attach, start it with --jitmap.",
     },
     {
         /* It does not turn the JIT on. 16 is ZEND_JIT_DEBUG_PERF, added to the user's own bits. */
         .programs = {"php*", "opcache.so"},
         .settings = {{"PHP_INI_SCAN_DIR", NULL, JP_JOIN_FOLDERS, NULL, MAP}},
-        .user_words = {{"jit_debug"}},
+        .user_words = {{"*jit_debug=*"}},
         .advice = "PHP named no code, so its JIT may be off: see opcache.enable_cli and "
                   "opcache.jit_buffer_size. To attach, start it with opcache.jit_debug=16.",
         .settings_file = {"jitprof.ini", "opcache.jit_debug = ${opcache.jit_debug} | 16\n"},
@@ -84,7 +90,7 @@ const struct jp_runtime jp_runtimes[] = {
          * in any program, writes to the folder that it names. */
         .programs = {"dolphin-emu*"},
         .settings = {{"PERF_BUILDID_DIR", NULL, JP_JOIN_NONE, NULL, MAP}},
-        .user_words = {{"PerfMapDir"}},
+        .user_words = {{"*PerfMapDir=*"}},
         .advice =
             "Dolphin named no code. To attach, start it with -C Dolphin.Core.PerfMapDir=/tmp.",
         .caveat = "Dolphin's blocks follow calls into short functions, and its map does not say "

@@ -31,13 +31,19 @@ struct jp_setting {
 struct jp_runtime {
     const char *programs[4]; /* patterns for the name of a file that its processes map */
     struct jp_setting settings[3];
-    /* In a command line or in the user's part of a setting, these ask for an output themselves. */
-    const char *user_words[JP_OUTPUTS][4];
+    /* Patterns for words, in a command line or in the user's part of a setting, that ask for an
+     * output themselves. */
+    const char *user_words[JP_OUTPUTS][12];
     const char *litter;           /* a pattern for another file that it writes; # is its pid */
     const char *settings_file[2]; /* the name and contents of a file for the private folder */
-    bool needs_writable_folder;   /* it is asked only if the working directory is one */
-    const char *caveat;           /* what its names cannot tell */
-    const char *advice;           /* for when it ran, and named nothing */
+    /* Its jitdump goes to the working directory, not to /tmp, so it is asked only if that can be
+     * written. */
+    bool uses_working_folder;
+    /* For one that may ignore our request, and hosts other JITs: how each of its names starts. It
+     * writes a jitdump or a map, never both. */
+    const char *name_prefix;
+    const char *caveat; /* what its names cannot tell */
+    const char *advice; /* for when it ran, and named nothing */
 };
 
 extern const struct jp_runtime jp_runtimes[];

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "recorder/process.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -13,7 +14,8 @@
 
 int jp_supervisor_open(struct jp_supervisor *supervisor, struct jp_error *error)
 {
-    static const int handled[] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
+    static const int handled[] = {SIGCHLD, SIGINT,  SIGTERM, SIGHUP,
+                                  SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM};
     sigset_t set;
     sigemptyset(&set);
     for (size_t i = 0; i < JP_LENGTH(handled); i++)
@@ -32,6 +34,8 @@ void jp_supervisor_watch(struct jp_supervisor *supervisor, uint32_t pid, bool is
     signal(SIGCHLD, SIG_DFL); /* where it is ignored, the kernel discards the exit status */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    if (is_launched)
+        jp_witness_start(&supervisor->witness);
 }
 
 static void handle_signal(struct jp_supervisor *supervisor, const struct signalfd_siginfo *received)
@@ -43,22 +47,38 @@ static void handle_signal(struct jp_supervisor *supervisor, const struct signalf
         supervisor->has_ended = true;
         return;
     }
-    /* The terminal signals the whole foreground group, as does a command that signals its own. Only
-     * a hang-up goes to the leader of a session alone. */
-    bool is_from_kernel = received->ssi_code == SI_KERNEL;
-    bool has_it_too = is_from_kernel ? getpgid((pid_t)supervisor->pid) == getpgrp() &&
-                                           (number != SIGHUP || getsid(0) != getpid())
-                                     : received->ssi_pid == supervisor->pid;
-    supervisor->saw_terminal_interrupt |= is_from_kernel && number == SIGINT;
+    supervisor->saw_terminal_interrupt |= received->ssi_code == SI_KERNEL && number == SIGINT;
+    bool went_to_group = jp_witness_saw(&supervisor->witness, number);
+    bool has_it_too = went_to_group && getpgid((pid_t)supervisor->pid) == getpgrp();
+    /* One that came both ways while we were asking is one signal, as it would be without us. */
+    sigset_t same;
+    sigemptyset(&same);
+    sigaddset(&same, number);
+    if (went_to_group)
+        sigtimedwait(&same, NULL, &(struct timespec){0});
     if (!has_it_too && !supervisor->has_ended)
         kill((pid_t)supervisor->pid, number);
+}
+
+/* A full-screen program suspends itself alone, and the shell takes the terminal back only if we
+ * stop too. Its `fg` then continues us both. */
+static void stop_too(int number)
+{
+    int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC);
+    if (number == SIGTSTP && tcgetpgrp(terminal) == getpgrp())
+        raise(SIGTSTP);
+    jp_close(&terminal);
 }
 
 static void collect_status(struct jp_supervisor *supervisor)
 {
     int status;
-    if (supervisor->has_ended || waitpid((pid_t)supervisor->pid, &status, WNOHANG) <= 0)
+    if (supervisor->has_ended || waitpid((pid_t)supervisor->pid, &status, WNOHANG | WUNTRACED) <= 0)
         return;
+    if (WIFSTOPPED(status)) {
+        stop_too(WSTOPSIG(status));
+        return;
+    }
     int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     supervisor->has_ended = true;
     supervisor->ending = (struct jp_ending){number ? 128 + number : WEXITSTATUS(status), number,
@@ -94,5 +114,6 @@ void jp_supervisor_end_command(struct jp_supervisor *supervisor, const struct jp
 
 void jp_supervisor_close(struct jp_supervisor *supervisor)
 {
+    jp_witness_end(&supervisor->witness);
     jp_close(&supervisor->fd);
 }

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "recorder/follower.h"
+#include "recorder/witness.h"
 
 #include <signal.h>
 
@@ -18,6 +19,7 @@ struct jp_ending {
 struct jp_supervisor {
     int fd;                 /* readable when a signal has come */
     sigset_t original_mask; /* for the command */
+    struct jp_witness witness;
     uint32_t pid;
     bool is_launched, has_ended;
     bool saw_terminal_interrupt;

@@ -6,6 +6,7 @@
 #include "events/handover.h"
 #include "recorder/environment.h"
 #include "recorder/process.h"
+#include "recorder/tidy.h"
 #include "sample/proc.h"
 
 #include <fcntl.h>
@@ -33,6 +34,13 @@ static void locate(struct jp_target *target, struct jp_folder **folder, const ch
         jp_folder_release(folders, *folder);
         *folder = found;
     }
+}
+
+/* Its working directory is then watched, so that the files are gone before the program sees them.
+ */
+static bool has_litter(const struct jp_target *target)
+{
+    return target->runtime && target->runtime->litter;
 }
 
 static struct jp_folder *share(struct jp_folder *folder)
@@ -113,6 +121,12 @@ static void follow(struct jp_target *target, enum jp_followed_kind kind, struct 
     int mode = kind == JP_FOLLOWED_RECORDING ? O_RDWR : O_RDONLY;
     int fd = jp_open_regular(folder ? folder->fd : AT_FDCWD, name, mode | (folder ? O_NOFOLLOW : 0),
                              &status);
+    if (fd < 0 && folder && errno != ENOENT && !target->has_refusal &&
+        fstatat(folder->fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0) {
+        jp_emit_note(context->next, "%s/%s was not read: %s.", folder->path, name,
+                     S_ISREG(status.st_mode) ? strerror(errno) : "it is no regular file");
+        target->has_refusal = true;
+    }
     if (fd < 0 || jp_table_get(&context->followed_inodes, status.st_ino, (uint32_t)status.st_dev) !=
                       JP_NONE) {
         jp_close(&fd);
@@ -120,17 +134,19 @@ static void follow(struct jp_target *target, enum jp_followed_kind kind, struct 
     }
     char *path = folder ? jp_format("%s/%s", folder->path, name) : jp_copy(jp_span_of(shown));
     if (folder && !is_trusted(target, &status)) {
-        if (!target->has_distrusted)
+        if (!target->has_refusal)
             jp_emit_note(context->next, "%s belongs to another user, and was not read.", path);
-        target->has_distrusted = true;
+        target->has_refusal = true;
         jp_close(&fd);
     } else {
         jp_intern(&context->followed_inodes, status.st_ino, (uint32_t)status.st_dev, 0);
         int watch =
             kind == JP_FOLLOWED_MAP ? jp_watch_fd(context->folders.inotify, fd, IN_MODIFY) : -1;
         struct jp_followed *followed =
-            jp_followed_new(kind, fd, path, target->author, context->next);
-        JP_PUSH(&target->files, (struct jp_target_file){followed, share(folder), watch});
+            jp_followed_new(kind, fd, path, target->author,
+                            kind == JP_FOLLOWED_MAP ? context->map_lines : context->next);
+        followed->expected_prefix = target->runtime ? target->runtime->name_prefix : NULL;
+        JP_PUSH(&target->files, (struct jp_target_file){followed, share(folder), watch, false});
         if (kind == JP_FOLLOWED_MAP)
             jp_followed_read(followed, UINT64_MAX, 0);
     }
@@ -145,6 +161,7 @@ static void follow_marked_dump(struct jp_target *target, const char *path, const
     locate(target, &folder, place, shown, false);
     if (folder)
         follow(target, JP_FOLLOWED_DUMP, folder, name, NULL);
+    jp_target_search(target, false);
     jp_folder_release(&target->context->folders, folder);
     free(place);
     free(shown);
@@ -158,6 +175,8 @@ static void recognise(struct jp_target *target, const char *name)
             if (fnmatch(*pattern, name, 0) == 0) {
                 target->runtime = &jp_runtimes[i];
                 target->is_judged = target->has_exec_pending = false;
+                if (has_litter(target))
+                    locate(target, &target->working, "cwd", ".", true);
             }
         }
     }
@@ -212,8 +231,11 @@ void jp_target_search(struct jp_target *target, bool is_thorough)
         if (file->followed->dump.lines.is_v8)
             recognise(target, "node");
     judge(target);
-    if (is_thorough)
+    if (is_thorough) {
+        jp_tidy_working_folder(target);
         locate(target, &target->temporary, "root/tmp", "/tmp", true);
+        locate(target, &target->working, "cwd", ".", has_litter(target));
+    }
     struct names names = {.target = target};
     snprintf(names.map, sizeof names.map, "perf-%u.map", target->author.inner_pid);
     snprintf(names.dump, sizeof names.dump, "jit-%u.dump", target->author.inner_pid);
@@ -228,6 +250,7 @@ void jp_target_search(struct jp_target *target, bool is_thorough)
     char text[64];
     snprintf(text, sizeof text, "%u-*" JP_RECORDING_SUFFIX, target->author.inner_pid);
     jp_folder_each(context->private_folder, text, follow_handover, target);
+    jp_tidy_working_folder(target);
     if (!is_thorough)
         return;
     snprintf(text, sizeof text, "/proc/%u/fd", target->author.pid);
@@ -236,52 +259,20 @@ void jp_target_search(struct jp_target *target, bool is_thorough)
     jp_folder_release(&context->folders, descriptors);
 }
 
-static bool is_ours(const struct jp_target *target, const struct jp_target_file *file)
-{
-    enum jp_output output =
-        file->followed->kind == JP_FOLLOWED_MAP ? JP_OUTPUT_MAP : JP_OUTPUT_DUMP;
-    return file->folder && !file->followed->is_stale &&
-           (file->folder == target->context->private_folder || target->asked_by_us & 1U << output);
-}
-
 static void close_file(struct jp_target *target, const struct jp_target_file *file)
 {
     struct jp_target_context *context = target->context;
     struct jp_followed *followed = file->followed;
+    if (followed->is_stale && !followed->has_code)
+        jp_emit_note(context->next, "%s is older than the process, and was not read.",
+                     followed->path);
 
-    const char *name = jp_span_basename(jp_span_of(followed->path)).data;
-    struct stat named;
-    if (is_ours(target, file) &&
-        fstatat(file->folder->fd, name, &named, AT_SYMLINK_NOFOLLOW) == 0 &&
-        named.st_ino == followed->identity.st_ino)
-        unlinkat(file->folder->fd, name, 0);
     if (file->watch >= 0)
         inotify_rm_watch(context->folders.inotify, file->watch);
     jp_table_remove(&context->followed_inodes, followed->identity.st_ino,
                     (uint32_t)followed->identity.st_dev);
     jp_folder_release(&context->folders, file->folder);
     jp_followed_free(followed);
-}
-
-static void remove_litter(void *context, const struct jp_folder *folder, const char *name)
-{
-    const struct jp_target *target = context;
-    struct stat status;
-    if (fstatat(folder->fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode) &&
-        !jp_predates(&status, target->author.born))
-        unlinkat(folder->fd, name, 0);
-}
-
-static void sweep(struct jp_target *target)
-{
-    struct jp_span rest = jp_span_of(target->runtime->litter), before = jp_take_until(&rest, '#');
-    char *pattern =
-        jp_format("%.*s%u%.*s", JP_SPAN_ARGS(before), target->author.inner_pid, JP_SPAN_ARGS(rest));
-    jp_folder_each(target->working, pattern, remove_litter, target);
-    JP_EACH (file, &target->files)
-        if (file->folder != target->working && file->followed->kind == JP_FOLLOWED_DUMP)
-            jp_folder_each(file->folder, pattern, remove_litter, target);
-    free(pattern);
 }
 
 /* A child has its parent's code, and a brief helper script is not what the user is profiling. */
@@ -299,14 +290,15 @@ static void comment(const struct jp_target *target, bool has_code)
 void jp_target_finish(struct jp_target *target)
 {
     jp_target_search(target, false);
-    if (target->runtime && target->asked_by_us & 1U << JP_OUTPUT_LITTER)
-        sweep(target);
+
     bool has_code = false;
     JP_EACH (file, &target->files) {
         jp_followed_finish(file->followed);
         has_code |= file->followed->has_code;
-        close_file(target, file);
     }
+    jp_tidy_finally(target);
+    JP_EACH (file, &target->files)
+        close_file(target, file);
     comment(target, has_code);
     jp_folder_release(&target->context->folders, target->temporary);
     jp_folder_release(&target->context->folders, target->working);

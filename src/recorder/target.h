@@ -1,5 +1,4 @@
-/* One recorded process: finds the files in which it names its code, follows them, and in the end
- * removes those that exist only because we asked. */
+/* One recorded process: finds the files in which it names its code, and follows them. */
 #ifndef JP_RECORDER_TARGET_H
 #define JP_RECORDER_TARGET_H
 
@@ -11,6 +10,7 @@
 /* What all targets share. */
 struct jp_target_context {
     struct jp_sink *next;
+    struct jp_sink *map_lines; /* for what perf maps say, which may be of several processes */
     struct jp_folders folders;
     struct jp_folder *private_folder; /* NULL when attached */
     struct jp_folder *users_folder;   /* that the user's PERF_BUILDID_DIR names, or NULL */
@@ -21,6 +21,7 @@ struct jp_target_file {
     struct jp_followed *followed;
     struct jp_folder *folder; /* NULL if it was found through a descriptor */
     int watch;                /* or -1 */
+    bool has_changed;         /* since it was last read */
 };
 
 struct jp_target {
@@ -43,10 +44,10 @@ struct jp_target {
     uint64_t samples;
     bool has_run;       /* since the last search */
     uint64_t last_exit; /* of any of its threads */
-    bool has_ended;
+    bool has_forked, has_ended;
     bool
         has_exec_pending; /* the runtime is that of an earlier program, until a mapping shows one */
-    bool has_distrusted;  /* it has a note about another user's file */
+    bool has_refusal;     /* there is a note about a file that was not read */
 };
 
 /* `parent` is what it was forked from, or NULL. */

@@ -34,6 +34,16 @@ TEST(node_under_another_name_leaves_nothing_behind)
     record_tidily("", "./packaged " WORKLOADS "/split.js 200");
 }
 
+TEST(a_script_does_not_find_our_files_in_its_folder_whatever_its_arguments)
+{
+    need_program("node");
+    test_write_file(
+        "list.js",
+        jp_span_of("setTimeout(() => console.log(require('fs').readdirSync('.').join()), 300);"));
+    assert_string_equal(run_ok("jitprof record -- node list.js --profile --log-file").out,
+                        "list.js,profile.jitprof\n");
+}
+
 TEST(files_that_the_user_asked_for_stay)
 {
     need_program("node");

@@ -33,6 +33,8 @@ TEST(erlang)
     run_ok("erlc " WORKLOADS "/split.erl");
     assert_60_30_10(record_tidily(DENSE, "erl -noshell -s split main"), "self", 40);
     assert_true(report_share(report("--by line"), "split.erl:", "self") > 40);
+    run_ok("pid=$(jitprof record -- erl +JPperf dump -noshell -eval 'io:put_chars(os:getpid()), "
+           "halt().') && rm /tmp/jit-$pid.dump");
 }
 
 TEST(mono)

@@ -4,6 +4,7 @@
  *   map | dump           open /tmp/perf-PID.map, or ./jit-PID.dump with its marker
  *   map-in DIR           open the map elsewhere
  *   buffered             leave later lines to stdio, which writes them at exit
+ *   flush                write what stdio holds, as a buffer does when it is full
  *   wall-clock           stamp later records with the wrong clock
  *   arena KIND           new memory: private (the default), shared, file, or views (memfd, twice)
  *   add NAME OFFSET      write a 64-byte block and announce it; with the name "-", only write it
@@ -221,6 +222,11 @@ static void do_buffered(void)
     is_buffered = true;
 }
 
+static void do_flush(void)
+{
+    fflush(NULL);
+}
+
 static void do_wall_clock(void)
 {
     dump_clock = CLOCK_REALTIME;
@@ -351,28 +357,14 @@ static const struct {
     const char *name;
     void (*act)(void);
 } actions[] = {
-    {"map", do_map},
-    {"map-in", do_map_in},
-    {"dump", do_dump},
-    {"buffered", do_buffered},
-    {"wall-clock", do_wall_clock},
-    {"arena", do_arena},
-    {"add", do_add},
-    {"lines", do_lines},
-    {"move", do_move},
-    {"run", do_run},
-    {"thread", do_thread},
-    {"many", do_many},
-    {"churn", do_churn},
-    {"protect", do_protect},
-    {"truncate", do_truncate},
-    {"fork", do_fork},
-    {"join", do_join},
-    {"read", do_read},
-    {"touch", do_touch},
-    {"await", do_await},
-    {"sleep", do_sleep},
-    {"kill", do_kill},
+    {"map", do_map},           {"map-in", do_map_in}, {"dump", do_dump},
+    {"buffered", do_buffered}, {"flush", do_flush},   {"wall-clock", do_wall_clock},
+    {"arena", do_arena},       {"add", do_add},       {"lines", do_lines},
+    {"move", do_move},         {"run", do_run},       {"thread", do_thread},
+    {"many", do_many},         {"churn", do_churn},   {"protect", do_protect},
+    {"truncate", do_truncate}, {"fork", do_fork},     {"join", do_join},
+    {"read", do_read},         {"touch", do_touch},   {"await", do_await},
+    {"sleep", do_sleep},       {"kill", do_kill},
 };
 
 int main(int count, char **arguments)

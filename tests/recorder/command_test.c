@@ -39,6 +39,24 @@ TEST(a_signal_to_the_recorder_reaches_the_command)
     assert_string_equal(outcome.out, "got it\n");
 }
 
+TEST(a_signal_to_the_whole_group_reaches_the_command_once)
+{
+    test_write_file("count", jp_span_of("trap 'echo >>signals' TERM\ntouch ready\n"
+                                        "until [ -e signals ]; do :; done\nsleep 0.3\n"));
+    run_ok("set -m; jitprof record -- sh count & " UNTIL("[ -e ready ]") "kill -- -$!; wait $!");
+    assert_span(test_read_file("signals"), "\n");
+}
+
+TEST(processes_that_are_left_out_are_mentioned)
+{
+    assert_contains(run_ok("jitprof record -- sh -c 'sleep 5 & echo $! >pid'; kill $(cat pid)").err,
+                    "left 1 process running");
+    const char *said = run_ok("sh -c 'sleep 5 & echo $! >pid; touch ready; wait' & " UNTIL(
+                                  "[ -e ready ]") "jitprof record -d 0.1 -p $!; kill $(cat pid)")
+                           .err;
+    assert_contains(said, "attach to each");
+}
+
 TEST(ctrl_c_reaches_the_command_once_and_the_recording_is_finished)
 {
     test_write_file("count", jp_span_of("trap 'echo >>interrupts' INT\ntouch ready\n"
@@ -49,6 +67,14 @@ TEST(ctrl_c_reaches_the_command_once_and_the_recording_is_finished)
                        "s=$?; touch done; exit $s; }");
     assert_span(test_read_file("interrupts"), "\n");
     assert_lacks(run_ok("jitprof report").out, "has no end");
+}
+
+TEST(a_command_that_suspends_itself_gives_the_terminal_back)
+{
+    test_write_file("job", jp_span_of("set -m\njitprof record -q sh -c 'kill -TSTP $$; echo "
+                                      "resumed'\necho status $?\nfg >/dev/null\n"));
+    assert_contains(run_ok("SHELL=/bin/sh timeout 30 script -qec 'bash job' /dev/null").out,
+                    "status 148\r\nresumed");
 }
 
 TEST(a_time_limit_ends_the_command_and_its_children_with_success)
@@ -107,6 +133,7 @@ TEST(each_failure_is_one_line_and_spares_the_earlier_recording)
     assert_refused(run("true & wait $!; jitprof record -p $!"), 1, "no process");
     assert_refused(run("noperf jitprof record -p $$; exit $?"), 1, "seccomp");
     assert_refused(run("jitprof record --guest-symbols missing -- touch ran"), 1, "missing");
+    assert_refused(run("jitprof record --host-symbols missing -- touch ran"), 1, "missing");
     assert_refused(run("jitprof record"), 2, "give a command");
     assert_refused(run("jitprof record -F 0 true"), 2, "--frequency");
     assert_refused(run("jitprof record --bogus true"), 2, "--bogus");

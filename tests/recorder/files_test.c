@@ -33,6 +33,14 @@ TEST(a_file_that_the_user_or_the_program_wanted_stays)
     assert_true(map_remains("jitprof record --no-runtime-setup --", "", "./mono " WORK));
 }
 
+TEST(the_files_of_another_jit_in_a_runtime_stay)
+{
+    assert_true(map_remains("jitprof record --", "cp mono python3;", "./python3 dump " WORK));
+    run_ok("rm jit-*.dump");
+    assert_false(map_remains("jitprof record --", "cp mono python3;",
+                             "./python3 map add py::f 0 run 0 200"));
+}
+
 TEST(a_stale_map_gives_no_names_and_is_left_alone)
 {
     const char *plant =
@@ -42,6 +50,26 @@ TEST(a_stale_map_gives_no_names_and_is_left_alone)
     assert_int_equal(report_sum(profile, "stale", "total"), 0);
     assert_near(report_sum(profile, "block", "self"), 200, 30);
     assert_contains(test_read_file("left").data, "stale");
+}
+
+TEST(nor_does_it_when_attaching)
+{
+    run_ok("fakejit add - 0 run 0 5000 & trap 'kill $!' EXIT; echo 1000 7fffffffffff stale "
+           ">perf-$!.map; "
+           "touch -d '1 hour ago' perf-$!.map; jitprof record -d 0.5 -p $!");
+    assert_int_equal(report_sum(report(""), "stale", "total"), 0);
+    assert_contains(run_ok("jitprof report").out, "older than the process");
+}
+
+TEST(a_command_that_changes_its_user_can_use_the_private_folder)
+{
+    if (geteuid() != 0)
+        test_skip("only root can change its user");
+    run_ok("cp $(command -v fakejit) . && chmod 755 . && jitprof record -- setpriv --reuid 65534 "
+           "sh -c "
+           "'cat ${PHP_INI_SCAN_DIR#:}/*.ini && ! touch ${PHP_INI_SCAN_DIR#:}/x.ini && exec "
+           "./fakejit map-in $PERF_BUILDID_DIR add block 0 run 0 200'");
+    assert_true(report_share(report(""), "block", "self") > 75);
 }
 
 TEST(a_link_a_fifo_or_another_users_file_at_the_maps_name_is_not_read)

@@ -43,6 +43,24 @@ TEST(a_map_written_at_exit_is_ambiguous_only_where_addresses_were_reused)
     assert_contains(run_ok("jitprof report").out, "\"first\" or \"second\"");
 }
 
+TEST(a_buffer_that_flushes_whole_lines_is_not_taken_for_a_prompt_writer)
+{
+    json_t *profile = record("map-in . buffered many 60 add first 0 flush run 0 100 add second 0 "
+                             "run 0 300 many 59 flush sleep 50");
+    assert_true(report_sum(profile, "first", "self") <= 110);
+    assert_true(report_count(profile, "ambiguous") >= 250);
+}
+
+TEST(a_line_that_parent_or_child_may_have_written_is_not_given_to_the_wrong_one)
+{
+    json_t *profile = record("map-in . add parents 0 sleep 50 fork add childs 0 add fresh 64 run 0 "
+                             "100 run 64 100 join run 0 200");
+    assert_int_equal(report_sum(profile, "childs", "self") + report_sum(profile, "parents", "self"),
+                     0);
+    assert_near(report_count(profile, "ambiguous"), 300, 45);
+    assert_near(report_sum(profile, "fresh", "self"), 100, 20);
+}
+
 TEST(code_in_both_files_counts_once)
 {
     json_t *profile = record("map-in . dump " REUSE);

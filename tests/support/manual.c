@@ -2,7 +2,8 @@
 
 const char *manual_samples(const char *page, const char *language)
 {
-    const char *samples = run_ok("sed -n '/^```%s$/,/^```$/{/^```/!p}' '%s/%s'", language, JP_SOURCE_DIR, page).out;
+    const char *samples =
+        run_ok("sed -n '/^```%s$/,/^```$/{/^```/!p}' '%s/%s'", language, JP_SOURCE_DIR, page).out;
     require(*samples, "%s has no sample in %s", page, language);
     return samples;
 }

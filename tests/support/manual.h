@@ -1,4 +1,5 @@
-/* The samples in the manual's pages. A page is named from the project's root, as "docs/stacks.md". */
+/* The samples in the manual's pages. A page is named from the project's root, as "docs/stacks.md".
+ */
 #ifndef JP_TESTS_MANUAL_H
 #define JP_TESTS_MANUAL_H
 
