@@ -7,7 +7,7 @@
  * "open" runs from the start of navigation, in a headless Chromium without a GPU that is already
  * running, until the first frame with every panel is drawn; the page must show all the samples. The
  * actions run until the next frame too. The commands' peer is `jitprof report`, which only loads
- * the same file and prints a table. Each figure is the best of three, or of two for the commands.
+ * the same file and prints a table. Each figure is the best of three, but for the wide commands.
  */
 #include "support/bench.h"
 
@@ -29,6 +29,7 @@
 struct shape {
     const char *name;
     uint32_t functions, stacks, depth;
+    int rounds; /* of each command */
 };
 
 static void emit(struct jp_writer *writer, uint64_t time, uint32_t thread, struct jp_event event)
@@ -100,10 +101,11 @@ static void measure(const struct shape *shape)
                                            "export -f firefox", "export -f perfmap", "html"};
     static const char *const actions[] = {"open", "select", "search", "invert"};
     write_recording(shape);
-    double report = bench_best(2, "jitprof report").seconds;
+    double report = bench_best(shape->rounds, "jitprof report").seconds;
     bench_heading(shape->name, "report");
     for (size_t i = 0; i < JP_LENGTH(commands); i++)
-        bench_row(commands[i], bench_best(2, "jitprof %s -o out.html", commands[i]).seconds, report,
+        bench_row(commands[i],
+                  bench_best(shape->rounds, "jitprof %s -o out.html", commands[i]).seconds, report,
                   "s", "");
     struct stat page;
     bench_require(stat("out.html", &page) == 0, "there is no page");
@@ -120,7 +122,7 @@ int main(void)
 {
     bench_enter_scratch();
     bench_command("cd '" JP_SOURCE_DIR "' && src/view/page/install-packages.sh tests/view");
-    measure(&(struct shape){"a million samples, narrow", 200, 1000, 12});
-    measure(&(struct shape){"a million samples, wide", 20000, 100000, MOST_DEPTH});
+    measure(&(struct shape){"a million samples, narrow", 200, 1000, 12, 3});
+    measure(&(struct shape){"a million samples, wide", 20000, 100000, MOST_DEPTH, 1});
     return 0;
 }

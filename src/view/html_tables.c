@@ -12,12 +12,23 @@ struct packer {
     struct jp_profile *profile;
     json_t *tables;
     struct jp_buffer *out;
+    struct jp_buffer columns[COLUMN_LIMIT]; /* of the current table */
     int64_t above[COLUMN_LIMIT];
     struct jp_table string_index;
     json_t *strings; /* only those that a table refers to */
 };
 
-/* `columns` has a space between the names. */
+static void end_table(struct packer *packer)
+{
+    for (size_t i = 0; i < COLUMN_LIMIT; i++) {
+        jp_must(!packer->columns[i].failed);
+        jp_put_span(packer->out, jp_buffer_span(&packer->columns[i]));
+        jp_buffer_free(&packer->columns[i]);
+        packer->above[i] = 0;
+    }
+}
+
+/* Ends the table before it. `columns` has a space between the names. */
 static void begin_table(struct packer *packer, struct jp_span name, size_t rows,
                         const char *columns)
 {
@@ -25,14 +36,14 @@ static void begin_table(struct packer *packer, struct jp_span name, size_t rows,
     for (struct jp_span rest = jp_span_of(columns); rest.size;)
         jp_json_append(names, jp_json_text(jp_take_word(&rest)));
     jp_json_append(packer->tables, json_pack("[oIo]", jp_json_text(name), (json_int_t)rows, names));
-    memset(packer->above, 0, sizeof packer->above);
+    end_table(packer);
 }
 
 static void put_row(struct packer *packer, const int64_t *values, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         int64_t step = values[i] - packer->above[i];
-        jp_put_varint(packer->out, step < 0 ? (uint64_t)-step * 2 - 1 : (uint64_t)step * 2);
+        jp_put_varint(&packer->columns[i], step < 0 ? (uint64_t)-step * 2 - 1 : (uint64_t)step * 2);
         packer->above[i] = values[i];
     }
 }
@@ -183,5 +194,6 @@ void jp_html_tables(json_t *document, struct jp_profile *profile, const uint32_t
         if (grouping != JP_BY_THREAD)
             pack_grouping(&packer, grouping);
     pack_timeline(&packer);
+    end_table(&packer);
     jp_table_free(&packer.string_index);
 }

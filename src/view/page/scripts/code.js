@@ -101,14 +101,16 @@ export class CodePanel {
     const listing = profile.listings.get(block);
     if (!listing) return;
     const { self, calls } = this.#heat;
-    const hits = [...self.keys()]
-      .filter((place) => profile.places.block[place] === block)
-      .map((place) => ({
-        offset: profile.places.offset[place],
-        self: self[place],
-        calls: calls[place],
-        isWanted: this.#subject?.column[place] === this.#subject?.key,
-      }));
+    const blocks = profile.places.block;
+    const places = [];
+    for (let at = blocks.indexOf(block); at >= 0; at = blocks.indexOf(block, at + 1))
+      places.push(at);
+    const hits = places.map((place) => ({
+      offset: profile.places.offset[place],
+      self: self[place],
+      calls: calls[place],
+      isWanted: this.#subject?.column[place] === this.#subject?.key,
+    }));
     const own = hits.reduce((sum, hit) => sum + hit.self, 0);
     const called = hits.reduce((sum, hit) => sum + hit.calls, 0);
     const instructions = listing.steps.filter((step) => step.guest_pc).length;

@@ -14,27 +14,35 @@ async function inflate(base64) {
 }
 
 /**
- * Values may pass 32 bits, so this multiplies where C would shift.
+ * @param {{bytes: Uint8Array, at: number}} cursor
+ * @param {Float64Array} column
+ */
+function readColumn(cursor, column) {
+  const bytes = cursor.bytes;
+  let at = cursor.at;
+  let value = 0;
+  for (let row = 0; row < column.length; row++) {
+    let byte = bytes[at++];
+    const sign = byte & 1;
+    let step = (byte & 127) >> 1;
+    // Values may pass 32 bits, so this multiplies where C would shift.
+    for (let scale = 64; byte & 128; scale *= 128) step += ((byte = bytes[at++]) & 127) * scale;
+    column[row] = value += (1 - 2 * sign) * (step + sign);
+  }
+  cursor.at = at;
+  return column;
+}
+
+/**
  * @param {{bytes: Uint8Array, at: number}} cursor
  * @param {number} rows
  * @param {string[]} names
  * @returns {Table}
  */
 function readTable(cursor, rows, names) {
-  const columns = names.map(() => new Float64Array(rows));
-  const above = new Float64Array(names.length);
-  const bytes = cursor.bytes;
-  let at = cursor.at;
-  for (let row = 0; row < rows; row++) {
-    for (let column = 0; column < columns.length; column++) {
-      const isNegative = bytes[at] & 1;
-      let step = (bytes[at] & 127) >> 1;
-      for (let scale = 64; bytes[at++] & 128; scale *= 128) step += (bytes[at] & 127) * scale;
-      columns[column][row] = above[column] += isNegative ? -step - 1 : step;
-    }
-  }
-  cursor.at = at;
-  return Object.fromEntries(names.map((name, i) => [name, columns[i]]));
+  return Object.fromEntries(
+    names.map((name) => [name, readColumn(cursor, new Float64Array(rows))]),
+  );
 }
 
 /** @param {string} base64 */

@@ -1,5 +1,7 @@
 // One profile, as the tables of view/html_tables.c. A reference to nothing is -1.
 
+import { StackTree } from "./stacks.js";
+
 /** @import { PackedProfile, Table } from "./types.js" */
 
 /** @typedef {{name: string, module: string, tier: string, kind: string}} Identity */
@@ -30,8 +32,9 @@ export class Profile {
 
     const longest = this.report.runs.reduce((most, run) => Math.max(most, run.duration_ns), 0);
     this.whole = { from: 0, until: Math.floor(longest / 1000) + 1 };
-    this.functionOfNode = this.nodes.place.map((place) => this.places.function[place]);
     this.tiers = this.#sortTiers();
+    this.tree = new StackTree(this.nodes.parent, this.nodes.place);
+    this.functionOfNode = this.nodes.place.map((place) => this.places.function[place]);
   }
 
   /** The names of the tiers, the least optimised first. */

@@ -38,20 +38,15 @@ function threadRows({ profile, byThread }) {
 /**
  * Each sample counts once for every row on its stack.
  * @param {Slice} slice
- * @param {Float64Array} rowOfNode
+ * @param {Float64Array} rowOfPlace
  * @param {Float64Array} total by row
  */
-function addTotals(slice, rowOfNode, total) {
-  const parents = slice.profile.nodes.parent;
-  const lastStack = new Int32Array(total.length).fill(-1);
-  slice.byStack.forEach((weight, stack) => {
-    for (let node = stack; weight && node >= 0; node = parents[node]) {
-      const row = rowOfNode[node];
-      if (row < 0 || lastStack[row] === stack) continue;
-      lastStack[row] = stack;
-      total[row] += weight;
-    }
-  });
+function addTotals({ profile, stacks }, rowOfPlace, total) {
+  const repeats = profile.tree.repeats(rowOfPlace);
+  for (let node = 0; node < repeats.length; node++) {
+    const row = rowOfPlace[profile.nodes.place[node]];
+    if (row >= 0 && repeats[node] < 0) total[row] += stacks.total[node];
+  }
 }
 
 /**
@@ -63,7 +58,8 @@ function placeRows(slice, grouping) {
   const { profile } = slice;
   const table = profile.tables[`by ${grouping}`];
   const rowOfPlace = profile.tables[`${grouping} of place`].row;
-  const rowOfNode = profile.nodes.place.map((place) => rowOfPlace[place]);
+  /** @param {number} node */
+  const rowOf = (node) => (node < 0 ? -1 : rowOfPlace[profile.nodes.place[node]]);
   const [self, helpers, total] = [0, 1, 2].map(() => new Float64Array(table.name.length));
   const interpreted = table.name.length - 1;
 
@@ -71,20 +67,21 @@ function placeRows(slice, grouping) {
   const kind = table.kind.slice();
   const heaviest = new Float64Array(kind.length);
 
-  slice.byShape.forEach((weight, shape) => {
+  for (let shape = 0; shape < slice.byShape.length; shape++) {
+    const weight = slice.byShape[shape];
+    if (!weight) continue;
     const stack = slice.stackOfShape[shape];
-    const own = rowOfNode[stack];
+    const own = rowOf(stack);
     if (own >= 0 && weight > heaviest[own]) {
       heaviest[own] = weight;
       kind[own] = profile.functions.kind[profile.functionOfNode[stack]];
     }
     self[own < 0 ? interpreted : own] += weight;
     if (own < 0) total[interpreted] += weight;
-    const guest = slice.guestOnly ? -1 : profile.shapes.charged[shape];
-    if (guest >= 0 && rowOfNode[guest] >= 0 && rowOfNode[guest] !== own)
-      helpers[rowOfNode[guest]] += weight;
-  });
-  addTotals(slice, rowOfNode, total);
+    const charged = slice.guestOnly ? -1 : rowOf(profile.shapes.charged[shape]);
+    if (charged >= 0 && charged !== own) helpers[charged] += weight;
+  }
+  addTotals(slice, rowOfPlace, total);
   return Array.from(total, (_, index) =>
     Object.assign(profile.identity(table, index), {
       index,

@@ -22,8 +22,6 @@ export class Slice {
     this.byShape = new Float64Array(shapes.stack.length);
     this.byThread = new Float64Array(profile.threads.tid.length);
     this.byActivity = new Float64Array(profile.activities.length);
-    /** By the node at which the samples end. */
-    this.byStack = new Float64Array(profile.nodes.place.length);
     this.total = 0;
 
     const { from, until } = period ?? profile.whole;
@@ -35,11 +33,26 @@ export class Slice {
       this.byShape[shape[i]] += weight[i];
       this.byThread[thread[i]] += weight[i];
     }
-    this.byShape.forEach((sum, i) => {
-      this.byStack[this.stackOfShape[i]] += sum;
-      this.byActivity[shapes.activity[i]] += sum;
-      this.total += sum;
-    });
+    for (let i = 0; i < this.byShape.length; i++) {
+      this.byActivity[shapes.activity[i]] += this.byShape[i];
+      this.total += this.byShape[i];
+    }
+    this.stacks = this.#addUp(this.stackOfShape);
+  }
+
+  /**
+   * By node, the samples that end there, and those that end there or further in.
+   * @param {Float64Array} stackOfShape
+   */
+  #addUp(stackOfShape) {
+    const { parent } = this.profile.nodes;
+    const self = new Float64Array(parent.length);
+    for (let i = 0; i < stackOfShape.length; i++) self[stackOfShape[i]] += this.byShape[i];
+    const total = self.slice();
+    // Parents precede their children.
+    for (let node = parent.length - 1; node >= 0; node--)
+      if (parent[node] >= 0) total[parent[node]] += total[node];
+    return { self, total };
   }
 
   /**
@@ -53,7 +66,7 @@ export class Slice {
     for (let node = 0; node < isBelowMatch.length; node++) {
       const parent = nodes.parent[node];
       isBelowMatch[node] = isMatch[functionOfNode[node]] || (parent < 0 ? 0 : isBelowMatch[parent]);
-      if (isBelowMatch[node]) sum += this.byStack[node];
+      if (isBelowMatch[node]) sum += this.stacks.self[node];
     }
     return sum;
   }
@@ -64,19 +77,17 @@ export class Slice {
    */
   heat() {
     const { nodes, places, shapes } = this.profile;
+    const stacks = this.guestOnly ? this.#addUp(shapes.stack) : this.stacks;
+    const repeats = this.profile.tree.repeats(places.block);
     const self = new Float64Array(places.block.length);
     const calls = new Float64Array(places.block.length);
-    const seenIn = new Int32Array(places.block.reduce((a, b) => Math.max(a, b), 0) + 1).fill(-1);
-    this.byShape.forEach((weight, shape) => {
-      const stack = shapes.stack[shape];
-      for (let node = stack; weight && node >= 0; node = nodes.parent[node]) {
-        const place = nodes.place[node];
-        const block = places.block[place];
-        if (block < 0 || seenIn[block] === shape) continue;
-        seenIn[block] = shape;
-        (node === stack ? self : calls)[place] += weight;
-      }
-    });
+    for (let node = 0; node < repeats.length; node++) {
+      const place = nodes.place[node];
+      if (!stacks.total[node] || places.block[place] < 0) continue;
+      self[place] += stacks.self[node];
+      calls[place] += stacks.total[node] - stacks.self[node];
+      if (repeats[node] >= 0) calls[nodes.place[repeats[node]]] -= stacks.total[node];
+    }
     return { self, calls };
   }
 }

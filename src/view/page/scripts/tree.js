@@ -100,22 +100,9 @@ export class Branch {
  * @param {Slice} slice
  * @returns {Follow}
  */
-function towardsCallees(slice) {
-  const parents = slice.profile.nodes.parent;
-  const totals = slice.byStack.slice();
-  const firstChild = new Int32Array(parents.length + 1).fill(-1); // by node, plus one
-  const nextSibling = new Int32Array(parents.length);
-  // Parents precede their children.
-  for (let node = parents.length - 1; node >= 0; node--) {
-    if (!totals[node]) continue;
-    if (parents[node] >= 0) totals[parents[node]] += totals[node];
-    nextSibling[node] = firstChild[parents[node] + 1];
-    firstChild[parents[node] + 1] = node;
-  }
-  return (node, _, visit) => {
-    for (let child = firstChild[node + 1]; child >= 0; child = nextSibling[child])
-      visit(child, totals[child]);
-  };
+function towardsCallees({ profile, stacks: { total } }) {
+  return (node, _, visit) =>
+    profile.tree.visitChildren(node, (child) => total[child] && visit(child, total[child]));
 }
 
 /**
@@ -125,7 +112,7 @@ function towardsCallees(slice) {
 function towardsCallers(slice) {
   const parents = slice.profile.nodes.parent;
   return (node, weight, visit) => {
-    if (node < 0) slice.byStack.forEach((own, stack) => own && visit(stack, own));
+    if (node < 0) slice.stacks.self.forEach((own, stack) => own && visit(stack, own));
     else if (parents[node] >= 0) visit(parents[node], weight);
   };
 }
