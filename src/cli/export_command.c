@@ -20,7 +20,6 @@ enum format {
 static const struct jp_option export_options[] = {
     {"format", 'f', "folded|pprof|firefox|perfmap", "the format to write"},
     {"output", 'o', "FILE", "the file to write, or - for standard output"},
-    {"event", 'e', "NAME", "the counter to write (default: the first); pprof has all"},
     {"at", 0, "SECONDS", "perfmap: the code at this time (default: the end)"},
     {"pid", 'p', "PID", "perfmap: the process (default: the one most in generated code)"},
     {0},
@@ -31,24 +30,6 @@ static void refuse_option(const struct jp_arguments *arguments, const char *name
     if (jp_option(arguments, name))
         jp_usage_error(arguments, "--%s does not apply to --format %s", name,
                        jp_option(arguments, "format"));
-}
-
-static int choose_counter(const struct jp_profile *profile, const char *name, uint32_t *counter,
-                          struct jp_error *error)
-{
-    *counter = name ? JP_NONE : 0;
-    struct jp_buffer known = {0};
-    for (uint32_t i = 0; name && i < profile->counters.count; i++) {
-        struct jp_span its_name = jp_profile_text(profile, profile->counters.items[i].name);
-        *counter = jp_span_is(its_name, name) ? i : *counter;
-        jp_put_format(&known, "%s%s", i ? ", " : "", its_name.data);
-    }
-    int status = 0;
-    if (*counter == JP_NONE)
-        status = jp_fail(error, JITPROF_ENOENT, "no event is called \"%s\"; there are %s", name,
-                         known.size ? jp_buffer_text(&known) : "none");
-    jp_buffer_free(&known);
-    return status;
 }
 
 static int export_samples(const struct jp_arguments *arguments, enum format format,
@@ -62,14 +43,12 @@ static int export_samples(const struct jp_arguments *arguments, enum format form
     if (status)
         return status;
     jp_progress_step("exporting", 0);
-    uint32_t counter;
-    status = choose_counter(&profile, jp_option(arguments, "event"), &counter, error);
-    if (status == 0 && format == FOLDED)
-        jp_export_folded(&profile, counter, out);
-    else if (status == 0 && format == PPROF)
-        jp_export_pprof(&profile, counter, out);
-    else if (status == 0)
-        status = jp_export_firefox(&profile, counter, out, error);
+    if (format == FOLDED)
+        jp_export_folded(&profile, out);
+    else if (format == PPROF)
+        jp_export_pprof(&profile, out);
+    else
+        status = jp_export_firefox(&profile, out, error);
     if (status == 0)
         status = jp_write_output(jp_option(arguments, "output"), out, error);
     if (status == 0)
@@ -95,7 +74,6 @@ static void describe_map(const struct jp_map_outcome *outcome)
 
 static struct jp_map_request map_request_of(const struct jp_arguments *arguments)
 {
-    refuse_option(arguments, "event");
     for (const struct jp_option *option = jp_analysis_options; option->name; option++)
         refuse_option(arguments, option->name);
     if (arguments->operand_count > 1)

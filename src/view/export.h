@@ -7,14 +7,14 @@
 #include "import/input.h"
 #include "profile/profile.h"
 
-/* One line for each stack of functions, with its count of one counter's samples. */
-void jp_export_folded(const struct jp_profile *profile, uint32_t counter, struct jp_buffer *out);
+/* One line for each stack of functions, with its count of the first counter's samples. */
+void jp_export_folded(const struct jp_profile *profile, struct jp_buffer *out);
 
-/* Gzipped protobuf, with every counter. `counter` is the one that readers show first. */
-void jp_export_pprof(const struct jp_profile *profile, uint32_t counter, struct jp_buffer *out);
+/* Gzipped protobuf, with every counter. Readers show the first by default. */
+void jp_export_pprof(const struct jp_profile *profile, struct jp_buffer *out);
 
-/* Gecko JSON with one counter's samples. Fails if it would be too large for a browser. */
-int jp_export_firefox(const struct jp_profile *profile, uint32_t counter, struct jp_buffer *out,
+/* Gecko JSON with the first counter's samples. Fails if it would be too large for a browser. */
+int jp_export_firefox(const struct jp_profile *profile, struct jp_buffer *out,
                       struct jp_error *error);
 
 struct jp_map_request {

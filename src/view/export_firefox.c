@@ -72,9 +72,9 @@ struct entry {
 
 struct writer {
     const struct jp_profile *profile;
-    const struct jp_profile_counter *counter;
-    struct jp_table subcategories; /* from 1, by tier */
-    json_t *tiers;                 /* their names */
+    const struct jp_profile_counter *counter; /* NULL if there is none */
+    struct jp_table subcategories;            /* from 1, by tier */
+    json_t *tiers;                            /* their names */
 };
 
 struct thread {
@@ -310,14 +310,14 @@ static void put_thread(struct jp_buffer *out, struct thread *thread, const struc
     jp_table_free(&thread->stack_of_node);
 }
 
-static void put_threads(struct jp_buffer *out, struct writer *writer, uint32_t counter)
+static void put_threads(struct jp_buffer *out, struct writer *writer)
 {
     const struct jp_profile *profile = writer->profile;
     struct jp_stutter stutter;
     jp_stutter_find(&stutter, profile, 0);
     JP_ARRAY(struct entry) entries = {0};
     JP_EACH (sample, &profile->samples)
-        if (sample->counter == counter)
+        if (sample->counter == 0)
             JP_PUSH(&entries, (struct entry){sample->thread, ENTRY_SAMPLE, sample});
     JP_EACH (mark, &profile->marks)
         if (mark->kind != JP_MARK_FRAME)
@@ -359,12 +359,10 @@ static void put_meta(struct jp_buffer *out, const struct writer *writer)
     jp_put_text(out, "}");
 }
 
-int jp_export_firefox(const struct jp_profile *profile, uint32_t counter, struct jp_buffer *out,
+int jp_export_firefox(const struct jp_profile *profile, struct jp_buffer *out,
                       struct jp_error *error)
 {
-    struct writer writer = {.profile = profile};
-    if (counter < profile->counters.count)
-        writer.counter = &profile->counters.items[counter];
+    struct writer writer = {.profile = profile, .counter = profile->counters.items};
     if (writer.counter && writer.counter->samples > SAMPLE_LIMIT)
         return jp_fail(error, JITPROF_EINVAL,
                        "%s samples are more than the Firefox Profiler can load (%s); choose a "
@@ -372,7 +370,7 @@ int jp_export_firefox(const struct jp_profile *profile, uint32_t counter, struct
                        jp_grouped(writer.counter->samples).text, jp_grouped(SAMPLE_LIMIT).text);
     writer.tiers = json_pack("[s]", "Other");
     jp_put_text(out, "{\"libs\":[],\"processes\":[],\"pausedRanges\":[],\"threads\":[\n");
-    put_threads(out, &writer, counter);
+    put_threads(out, &writer);
     jp_put_text(out, "],\n");
     put_meta(out, &writer);
     jp_put_text(out, "}\n");

@@ -70,10 +70,10 @@ static void label_functions(struct folder *folder)
     free(uses);
 }
 
-static void merge_nodes(struct folder *folder, uint32_t counter)
+static void merge_nodes(struct folder *folder)
 {
     const struct jp_profile *profile = folder->profile;
-    uint64_t *weights = jp_profile_node_weights(profile, counter);
+    uint64_t *weights = jp_profile_node_weights(profile, 0);
     uint32_t *path_of_node = jp_alloc(profile->nodes.count, sizeof *path_of_node);
     struct jp_table index = {0};
     for (uint32_t node = 0; node < profile->nodes.count; node++) {
@@ -100,11 +100,11 @@ static void put_path(const struct folder *folder, const struct path *path, struc
     jp_put_span(out, jp_strings_get(&folder->labels, path->label));
 }
 
-void jp_export_folded(const struct jp_profile *profile, uint32_t counter, struct jp_buffer *out)
+void jp_export_folded(const struct jp_profile *profile, struct jp_buffer *out)
 {
     struct folder folder = {.profile = profile};
     label_functions(&folder);
-    merge_nodes(&folder, counter);
+    merge_nodes(&folder);
     JP_EACH (path, &folder.paths) {
         if (path->weight) {
             put_path(&folder, path, out);

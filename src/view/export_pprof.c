@@ -1,11 +1,10 @@
 /* pprof: one Profile message of profile.proto, gzipped. Every id is an index plus one. */
 #include "view/export.h"
 
+#include "profile/counters.h"
 #include "view/caveats.h"
 #include "view/gzip.h"
 #include "view/text.h"
-
-#include <math.h>
 
 /* The numbers of the fields of each message. */
 enum {
@@ -157,11 +156,10 @@ static void add_location(struct writer *writer, uint32_t index)
     writer->has_location[index] = true;
 }
 
-/* What one sample stands for. */
-static double period_of(const struct jp_profile_counter *counter)
+/* pprof's values are signed. */
+static uint64_t amount_of(const struct jp_profile_counter *counter, uint64_t samples)
 {
-    return counter->period ? (double)counter->period
-                           : fmax(1, (double)counter->sampled / fmax(1, (double)counter->taken));
+    return JP_MIN(jp_counter_amount(counter, samples), (uint64_t)INT64_MAX);
 }
 
 /* The names that Pyroscope and Parca know for time, unless they would not tell counters apart. */
@@ -185,7 +183,7 @@ static void put_type(struct writer *writer, unsigned field, const char *type, bo
 }
 
 /* Each counter has two values: its samples, and what they stand for. */
-static void put_types(struct writer *writer, uint32_t shown)
+static void put_types(struct writer *writer)
 {
     const struct jp_profile *profile = writer->profile;
     if (profile->counters.count == 0)
@@ -198,10 +196,11 @@ static void put_types(struct writer *writer, uint32_t shown)
         put_type(writer, PROFILE_SAMPLE_TYPE, samples, false);
         put_type(writer, PROFILE_SAMPLE_TYPE, type, is_time);
         free(samples);
-        if (i == shown) {
+        if (i == 0) {
             put_type(writer, PROFILE_PERIOD_TYPE, type, is_time);
-            put_number(&writer->message, PROFILE_PERIOD, (uint64_t)fmin(period_of(counter), 9e18));
-            put_number(&writer->message, PROFILE_DEFAULT_TYPE, add_word(writer, type));
+            put_number(&writer->message, PROFILE_PERIOD, amount_of(counter, 1));
+            put_number(&writer->message, PROFILE_DEFAULT_TYPE,
+                       add_word(writer, amount_of(counter, 1) ? type : "samples"));
         }
     }
 }
@@ -256,9 +255,8 @@ static void put_group(struct writer *writer, const struct label_strings *strings
 
     for (uint32_t i = 0; i < profile->counters.count; i++) {
         uint64_t weight = i == group.sample->counter ? group.weight : 0;
-        double value = round((double)weight * period_of(&profile->counters.items[i]));
         jp_put_varint(&writer->inner, weight);
-        jp_put_varint(&writer->inner, (uint64_t)fmin(value, 9e18));
+        jp_put_varint(&writer->inner, amount_of(&profile->counters.items[i], weight));
     }
     move_field(&writer->field, SAMPLE_VALUES, &writer->inner);
     put_labels(writer, strings, group.sample);
@@ -322,14 +320,14 @@ static void put_circumstances(struct writer *writer)
     jp_caveats_free(&caveats);
 }
 
-void jp_export_pprof(const struct jp_profile *profile, uint32_t counter, struct jp_buffer *out)
+void jp_export_pprof(const struct jp_profile *profile, struct jp_buffer *out)
 {
     struct writer writer = {
         .profile = profile,
         .known_strings = jp_alloc(profile->strings.texts.count + 1, sizeof(uint32_t)),
         .has_location = jp_alloc(profile->places.count, sizeof(bool)),
     };
-    put_types(&writer, counter);
+    put_types(&writer);
     put_samples(&writer);
     put_circumstances(&writer);
     for (uint32_t i = 0; i <= writer.strings.texts.count; i++)

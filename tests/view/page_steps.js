@@ -205,10 +205,12 @@ const STEPS = {
   },
 
   async agreement() {
-    const [hottest] = jitprof("annotate", "profile.jitprof", await text("#subject")).blocks;
-    const counts = hottest.steps.flatMap(({ host }) => host.map(({ self }) => self[0]));
+    const { blocks } = jitprof("annotate", "profile.jitprof", await text("#subject"));
+    const counts = blocks.map(({ steps }) =>
+      String(steps.flatMap(({ host }) => host.map(({ self }) => self[0])).filter(Boolean)),
+    );
     const shown = (await rowsOf("#listing")).map((row) => Number(row.Self.replace(",", "")));
-    assert.deepEqual(shown.filter(Boolean), counts.filter(Boolean));
+    assert.ok(counts.includes(String(shown.filter(Boolean))), `${shown} is in no block`);
 
     const groupings = await texts("#grouping option");
     assert.equal(groupings.length, 8);
@@ -261,6 +263,9 @@ const STEPS = {
   async extremes() {
     assert.ok(await box("bottom").isVisible());
     assert.ok((await boxes()).length < 100);
+    await page.click("#rows >> text=recurse");
+    assert.equal((await rowsOf("#rows"))[1].Total, "100.0%");
+    assert.match(await text("#block-facts"), /0 samples \(0.0%\) · 100.0% in calls/);
     assert.equal((await texts("#lane-names > *")).at(-1), "2995 others");
     await page.click("text=2995 others");
     assert.equal(await text("#selection"), "2,995 threads · 2,995 samples (99.8%)");

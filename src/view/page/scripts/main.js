@@ -27,6 +27,6 @@ async function start() {
 start().catch((error) => {
   part("page").hidden = true;
   part("status").textContent =
-    `This profile cannot be opened: the file is damaged, or the browser is older than 2023. (${error})`;
+    `This profile cannot be opened: the file is damaged, or the browser is older than 2024. (${error})`;
   document.body.dataset.state = "failed";
 });
