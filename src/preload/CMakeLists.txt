@@ -2,8 +2,8 @@ if(NOT JITPROF_TOOL)
   return()
 endif()
 
-add_library(jitprof-preload MODULE preload.c)
-target_link_libraries(jitprof-preload PRIVATE jp_sample -pthread)
+add_library(jitprof-preload MODULE preload.c wrappers.c)
+target_link_libraries(jitprof-preload PRIVATE jp_sample -pthread ${CMAKE_DL_LIBS})
 target_link_options(jitprof-preload PRIVATE LINKER:--exclude-libs=ALL)
 set_target_properties(jitprof-preload PROPERTIES
                       LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/jitprof")

@@ -1,5 +1,7 @@
 /* The library that `jitprof record` preloads where perf_event_open is refused (sample/courier.h).
- * Of its host's functions it wraps only the two that refuse a process with a second thread. */
+ * Its host may never have expected a second thread, and must not notice ours. */
+#include "preload/preload.h"
+
 #include "base/clock.h"
 #include "base/guarded_fd.h"
 #include "base/lock.h"
@@ -9,6 +11,7 @@
 #include "sample/engine.h"
 #include "sample/parcel.h"
 #include "sample/proc.h"
+#include "sample/timers.h"
 
 #include <sched.h>
 #include <sys/socket.h>
@@ -20,6 +23,8 @@
 #define UNSENT_LIMIT (8 * JP_MIB)
 #define SEND_PATIENCE_MICROSECONDS 20000
 #define PATIENCE_AT_EXIT (2 * JP_SECOND)
+#define CLOSE_RANGE_CALL 436 /* on every CPU; older headers lack both */
+#define UNSHARE_FIRST 2
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char *folder;
@@ -29,7 +34,9 @@ static struct jp_collector collector;
 static struct jp_engine *engine;
 static struct jp_guarded_fd connection = {.fd = -1};
 static struct jp_buffer unsent;
-static size_t sent; /* of the first parcel in it */
+static size_t sent;                /* of the first parcel in it */
+static pthread_key_t first_thread; /* has a value on that thread, so that we hear of its end */
+static bool has_first_thread;
 
 static void accept_event(struct jp_sink *self, const struct jp_event *event)
 {
@@ -89,11 +96,22 @@ static uint64_t collect(struct jp_collector *self)
     return engine ? engine->interval : 0;
 }
 
+/* Our thread opens files in /proc all the time. In the host's table of descriptors, it would take
+ * the number that the host has just freed for its next open, and close one that the host has just
+ * filled by dup2. So it gets a table of its own, with nothing in it but the connection. */
+static void leave_descriptors_to_host(void)
+{
+    if (has_first_thread && connection.fd > 0 &&
+        syscall(CLOSE_RANGE_CALL, connection.fd + 1, ~0U, UNSHARE_FIRST) == 0)
+        syscall(CLOSE_RANGE_CALL, 0, connection.fd - 1, 0);
+}
+
 /* With the lock held, as for the next two. */
 static void start_sampling(void)
 {
     struct jp_error error;
-    collector = (struct jp_collector){.collect = collect, .lock = &lock};
+    stay_connected();
+    collector = (struct jp_collector){collect, leave_descriptors_to_host, .lock = &lock};
     int status = jp_collector_start(&collector, &error);
     options.collector = collector.tid;
     if (status == 0 && jp_signal_engine_open(&engine, &options, &error) == 0)
@@ -125,10 +143,15 @@ static void start(uint32_t parent, uint32_t parent_tid)
     jp_emit(&sink, &(struct jp_event){parent ? JP_EVENT_FORK : JP_EVENT_EXEC, options.pid,
                                       options.pid, jp_now(), .task = task});
     jp_buffer_free(&text);
-    if (send_some())
-        start_sampling();
-    else
+    has_first_thread = pthread_setspecific(first_thread, &first_thread) == 0;
+    /* A child often resets every signal before it calls exec. Any other would then kill it. */
+    bool is_safe = !parent || jp_harmless_signal_is_free();
+    if (!is_safe)
+        jp_emit_note(&sink, "A forked child that handles SIGURG went unsampled until its exec.");
+    if (!send_some())
         forget_all();
+    else if (is_safe)
+        start_sampling();
 }
 
 /* The kernel lets go of a thread a moment after pthread_join has returned. */
@@ -139,39 +162,47 @@ static void await_removal(uint32_t tid)
         sched_yield();
 }
 
-/* Where a call fails as it does for a process with threads, makes it again without ours. */
-static int call_alone(long number, int first, int second)
+struct jp_absence jp_step_aside(void)
 {
-    long result = syscall(number, first, second);
-    if (result == 0 || (errno != EINVAL && errno != EUSERS) || options.pid != (uint32_t)getpid())
-        return (int)result;
+    struct jp_absence absence = {.is_ours = options.pid == (uint32_t)getpid()};
+    if (!absence.is_ours)
+        return absence;
+    int saved_errno = errno;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &absence.cancel_state);
     pthread_mutex_lock(&lock);
-    bool was_sampling = engine;
-    if (was_sampling) {
+    absence.was_sampling = engine;
+    if (absence.was_sampling) {
         stop_sampling();
         jp_collector_end(&collector);
         await_removal(collector.tid);
     }
-    result = syscall(number, first, second);
-    int saved_errno = errno;
-    if (was_sampling)
-        start_sampling();
     pthread_mutex_unlock(&lock);
     errno = saved_errno;
-    return (int)result;
+    return absence;
 }
 
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved */
-JITPROF_API int unshare(int flags)
+void jp_step_back(struct jp_absence absence)
 {
-    return call_alone(SYS_unshare, flags, 0);
+    if (!absence.is_ours)
+        return;
+    int saved_errno = errno;
+    pthread_mutex_lock(&lock);
+    if (absence.was_sampling)
+        start_sampling();
+    pthread_mutex_unlock(&lock);
+    pthread_setcancelstate(absence.cancel_state, NULL);
+    errno = saved_errno;
 }
 
-JITPROF_API int setns(int fd, int type)
+/* After a pthread_exit there, our thread may be the last. It then runs the host's exit handlers,
+ * which need the host's descriptors. */
+static void outlive_first_thread(void *unused)
 {
-    return call_alone(SYS_setns, fd, type);
+    (void)unused;
+    struct jp_absence absence = jp_step_aside();
+    has_first_thread = false;
+    jp_step_back(absence);
 }
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 static uint32_t forking_tid;
 
@@ -215,7 +246,7 @@ static bool read_settings(void)
 __attribute__((constructor)) static void start_at_load(void)
 {
     int saved_errno = errno;
-    if (read_settings()) {
+    if (read_settings() && pthread_key_create(&first_thread, outlive_first_thread) == 0) {
         pthread_mutex_lock(&lock);
         start(0, 0);
         pthread_mutex_unlock(&lock);

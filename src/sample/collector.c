@@ -33,6 +33,8 @@ static void *run(void *argument)
 {
     struct jp_collector *collector = argument;
     prctl(PR_SET_NAME, THREAD_NAME, 0, 0, 0);
+    if (collector->prepare)
+        collector->prepare();
     __atomic_store_n(&collector->tid, jp_own_tid(), __ATOMIC_RELEASE);
     pthread_mutex_lock(collector->lock);
     uint64_t last_company = jp_now();

@@ -10,6 +10,7 @@
 struct jp_collector {
     /* Runs with `lock` held. Returns how long to sleep before the next call; 0 ends the thread. */
     uint64_t (*collect)(struct jp_collector *collector);
+    void (*prepare)(void); /* optional; runs on the new thread before the start returns */
     pthread_mutex_t *lock;
 
     uint32_t tid; /* 0 unless the thread has been started */
@@ -18,7 +19,7 @@ struct jp_collector {
     bool must_end;
 };
 
-/* Call it with the lock held, after setting the first two fields of a zeroed struct. `collect` is
+/* Call it with the lock held, after setting the first three fields of a zeroed struct. `collect` is
  * first called once the lock has been released. */
 int jp_collector_start(struct jp_collector *collector, struct jp_error *error);
 

@@ -14,7 +14,7 @@ int jp_courier_socket(const char *folder, bool listens)
     if (place < 0)
         return -1;
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/samples", place);
+    snprintf(address.sun_path, sizeof address.sun_path, "/proc/thread-self/fd/%d/samples", place);
     const struct sockaddr *name = (const struct sockaddr *)&address;
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | (listens ? SOCK_NONBLOCK : 0), 0);
     if (fd >= 0 && (listens ? bind(fd, name, sizeof address) != 0 || listen(fd, SOMAXCONN) != 0

@@ -7,14 +7,27 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+static struct sigaction displaced;
+
+/* To ignore SIGURG is to leave it as it is by default. */
+static bool is_free(int number)
+{
+    struct sigaction old;
+    return sigaction(number, NULL, &old) == 0 &&
+           (old.sa_handler == SIG_DFL || (old.sa_handler == SIG_IGN && number == SIGURG));
+}
+
+bool jp_harmless_signal_is_free(void)
+{
+    return is_free(SIGURG);
+}
+
 static bool try_claim(int number)
 {
     struct sigaction action = {.sa_sigaction = jp_signal_handler,
-                               .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK},
-                     old;
+                               .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
     sigfillset(&action.sa_mask);
-    return sigaction(number, NULL, &old) == 0 && old.sa_handler == SIG_DFL &&
-           sigaction(number, &action, NULL) == 0;
+    return is_free(number) && sigaction(number, &action, &displaced) == 0;
 }
 
 /* SIGURG comes first because it is ignored by default: it cannot kill a host that resets every
@@ -39,7 +52,7 @@ void jp_signal_release(int number)
 {
     if (jp_signal_is_ours(number)) {
         sigaction(number, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
-        sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+        sigaction(number, &displaced, NULL);
     }
 }
 

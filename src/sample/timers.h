@@ -7,10 +7,13 @@
 /* Installs jp_signal_handler for a signal that the host does not use. Returns its number, or 0. */
 int jp_signal_claim(void);
 
+/* Whether that would be one which does not kill a host that resets its action. */
+bool jp_harmless_signal_is_free(void);
+
 /* Whether the host has left the handler in place. */
 bool jp_signal_is_ours(int number);
 
-/* Puts back the default action, unless the host has taken over, and discards pending signals. */
+/* Puts back the earlier action, unless the host has taken over, and discards pending signals. */
 void jp_signal_release(int number);
 
 struct jp_timer {

@@ -1,6 +1,8 @@
 /* The host must live, and be unchanged. The scenarios check that from within. */
 #include "sample/sampled.h"
 
+#include <unistd.h>
+
 TEST(dlopen_exceptions_backtrace_malloc_and_thousands_of_threads)
 {
     EACH_WAY(way)
@@ -71,6 +73,7 @@ TEST(the_process_ends_with_its_own_last_thread)
 {
     EACH_WAY(way)
     require_true(report_share(profile_of(way, "last_thread"), "spinner", "total") > 80);
+    assert_string_equal(run_scenario(RECORD_SIGNAL, "last_thread", "").out, "flushed at exit");
 }
 
 TEST(an_exit_from_within_the_library_does_not_hang)
@@ -91,4 +94,30 @@ TEST(the_preloaded_thread_does_not_keep_a_host_out_of_namespaces)
         test_skip("user namespaces are refused here");
     run_ok("noperf jitprof record -- unshare --user sample_workload late");
     require_true(report_share(report(""), "work_", "total") > 90);
+}
+
+TEST(the_preloaded_thread_takes_none_of_the_hosts_descriptor_numbers)
+{
+    require_true(report_share(profile_of(RECORD_SIGNAL, "redirects"), "redirects", "total") > 80);
+}
+
+TEST(the_preloaded_thread_holds_no_pipe_open)
+{
+    run_ok("noperf jitprof record -- timeout 10 sh -c "
+           "'(exec >&-; until [ -e ended ]; do sleep 0.01; done) | (cat; touch ended)'");
+}
+
+TEST(a_host_may_reset_every_signal)
+{
+    require_true(run_scenario(API_SIGNAL, "resets", "").status == 0);
+    assert_contains(notes_of(profile_of(RECORD_SIGNAL, "resets")), "handles SIGURG");
+}
+
+TEST(a_preloaded_host_may_give_up_root)
+{
+    need_program("setpriv");
+    if (geteuid() != 0)
+        test_skip("it needs root");
+    const char *drop = "setpriv --reuid=65534 --regid=65534 --clear-groups";
+    assert_string_equal(run_ok("noperf jitprof record -- %s id -u", drop).out, "65534\n");
 }

@@ -82,12 +82,12 @@ int main(int count, char **arguments)
         const char *name;
         void (*run)(void);
     } scenarios[] = {
-        SCENARIO(split),       SCENARIO(guest),     SCENARIO(shares),  SCENARIO(crowd),
-        SCENARIO(deep),        SCENARIO(waits),     SCENARIO(chosen),  SCENARIO(pauses),
-        SCENARIO(late),        SCENARIO(long),      SCENARIO(killed),  SCENARIO(forked),
-        SCENARIO(masked),      SCENARIO(churn),     SCENARIO(fastmem), SCENARIO(hostile),
-        SCENARIO(blocked),     SCENARIO(spawn),     SCENARIO(daemon),  SCENARIO(restarts),
-        SCENARIO(last_thread), SCENARIO(fatal_log),
+        SCENARIO(split),       SCENARIO(guest),     SCENARIO(shares),    SCENARIO(crowd),
+        SCENARIO(deep),        SCENARIO(waits),     SCENARIO(chosen),    SCENARIO(pauses),
+        SCENARIO(late),        SCENARIO(long),      SCENARIO(killed),    SCENARIO(forked),
+        SCENARIO(masked),      SCENARIO(churn),     SCENARIO(fastmem),   SCENARIO(hostile),
+        SCENARIO(blocked),     SCENARIO(spawn),     SCENARIO(daemon),    SCENARIO(restarts),
+        SCENARIO(last_thread), SCENARIO(fatal_log), SCENARIO(redirects), SCENARIO(resets),
     };
     for (size_t i = 0; count > 1 && i < JP_LENGTH(scenarios); i++) {
         if (strcmp(arguments[1], scenarios[i].name) != 0)

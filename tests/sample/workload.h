@@ -43,7 +43,7 @@ void scenario_split(void), scenario_guest(void), scenario_shares(void), scenario
 void scenario_churn(void), scenario_fastmem(void), scenario_hostile(void), scenario_blocked(void),
     scenario_spawn(void), scenario_restarts(void), scenario_daemon(void),
     scenario_last_thread(void);
-void scenario_fatal_log(void);
+void scenario_fatal_log(void), scenario_redirects(void), scenario_resets(void);
 void throw_and_catch(void);
 
 #ifdef __cplusplus

@@ -286,6 +286,7 @@ void scenario_fatal_log(void)
 static void *outlive_main(void *unused)
 {
     spinner(200);
+    printf("flushed at exit");
     return unused;
 }
 
@@ -294,4 +295,45 @@ void scenario_last_thread(void)
     pthread_t thread;
     CHECK(pthread_create(&thread, NULL, outlive_main, NULL) == 0);
     pthread_exit(NULL);
+}
+
+static void spin_briefly(void)
+{
+    for (uint64_t end = jp_now() + 20 * JP_MICROSECOND; jp_now() < end;)
+        continue;
+}
+
+/* As a shell does: it counts on the lowest free number, and puts files where it likes. */
+void scenario_redirects(void)
+{
+    for (uint64_t end = jp_now() + 500 * JP_MILLISECOND; jp_now() < end;) {
+        close(0);
+        spin_briefly();
+        CHECK(open("/dev/null", O_RDONLY) == 0 && dup2(0, 3) == 3);
+        spin_briefly();
+        CHECK(close(3) == 0);
+    }
+}
+
+static void reset_signals_and_spin(void)
+{
+    for (int number = 1; number <= SIGRTMAX; number++)
+        signal(number, SIG_DFL);
+    spinner(50);
+}
+
+void scenario_resets(void)
+{
+    signal(SIGURG, SIG_IGN);
+    spinner(50);
+    reset_signals_and_spin();
+
+    signal(SIGURG, ignore_signal);
+    pid_t child = fork();
+    if (child == 0) {
+        reset_signals_and_spin();
+        _exit(0);
+    }
+    int outcome;
+    CHECK(waitpid(child, &outcome, 0) == child && outcome == 0);
 }
