@@ -14,13 +14,15 @@ struct jp_guarded_fd {
 };
 
 /* It asks for no times, since Linux makes the next write dearer once they have been seen. Old
- * seccomp filters refuse statx. */
+ * seccomp filters refuse statx, and older C libraries lack it. */
 static inline struct jp_guarded_fd jp_guard_fd(int fd)
 {
+#ifdef STATX_INO
     struct statx few;
     if (fd >= 0 && statx(fd, "", AT_EMPTY_PATH, STATX_INO, &few) == 0)
         return (struct jp_guarded_fd){fd, makedev(few.stx_dev_major, few.stx_dev_minor),
                                       few.stx_ino};
+#endif
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0)
         return (struct jp_guarded_fd){.fd = fd};
