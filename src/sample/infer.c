@@ -1,8 +1,8 @@
 /* Following fp is wrong in code that does not keep it as a frame pointer. At best it is garbage. At
  * worst it is still an outer frame's, and the callers in between vanish without a trace. So it is
  * followed only where no return address lies between sp and the frame that it points at; or where
- * the block is known to have set it up; or where the nearest prologue sets up a frame of exactly
- * that size. */
+ * the block is known to have set it up; or where the nearest prologue accounts for all that
+ * could be one. */
 #include "sample/walk.h"
 
 static bool holds_code_address(struct jp_walk *walk, uint64_t address)
@@ -12,12 +12,51 @@ static bool holds_code_address(struct jp_walk *walk, uint64_t address)
            jp_space_has_code(&walk->space, jp_walk_code_address(walk, word));
 }
 
+/* An adapter that moves a call's arguments leaves the first copy of the return address behind. */
+static bool repeats_own_address(const struct jp_walk *walk, uint64_t address)
+{
+    uint64_t word;
+    return !walk->frame.is_interrupted && jp_snapshot_word(walk->snapshot, address, &word) &&
+           word == walk->frame.pc;
+}
+
 bool jp_walk_gap_is_clear(struct jp_walk *walk, uint64_t from, uint64_t to)
 {
     for (; from < to; from += 8)
-        if (holds_code_address(walk, from))
+        if (!repeats_own_address(walk, from) && holds_code_address(walk, from))
             return false;
     return from == to;
+}
+
+/* Unlike a function pointer. */
+static bool may_follow_call(struct jp_walk *walk, uint64_t address)
+{
+    struct jp_code_window code = jp_space_window(&walk->space, address);
+    return !code.ahead.size || jp_x86_64_may_follow_call(code.behind);
+}
+
+/* The nearest prologue may be a neighbour's, and fp that of a caller whose return address is among
+ * the supposed locals. Where the size fits exactly, such an address is taken to be stale, unless
+ * its own prologue fits too. Where arguments have been pushed, only function pointers may be there.
+ */
+static bool fits_prologue(struct jp_walk *walk)
+{
+    const struct jp_frame *frame = &walk->frame;
+    int64_t size = jp_space_last_frame_size(&walk->space, frame->pc);
+    if (size < 0 || (uint64_t)size > frame->fp - frame->sp)
+        return false;
+    uint64_t locals = frame->fp - (uint64_t)size, word;
+    if (!jp_walk_gap_is_clear(walk, frame->sp, locals))
+        return false;
+    for (uint64_t at = locals; at < frame->fp; at += 8) {
+        if (!jp_snapshot_word(walk->snapshot, at, &word))
+            return false;
+        if (jp_space_has_code(&walk->space, word) && may_follow_call(walk, word) &&
+            (locals != frame->sp ||
+             jp_space_last_frame_size(&walk->space, word) == (int64_t)(frame->fp - at - 8)))
+            return false;
+    }
+    return true;
 }
 
 /* Whether the registers suggest that a stopped function has no frame at this moment. */
@@ -41,8 +80,7 @@ static bool fp_is_own(struct jp_walk *walk, bool is_declared)
     if (!is_declared && !is_doubtful && jp_walk_gap_is_clear(walk, frame->sp, frame->fp))
         return true;
     if (!is_declared && !jp_space_is_framed(&walk->space, jp_frame_address(frame)))
-        return jp_space_last_frame_size(&walk->space, frame->pc) ==
-               (int64_t)(frame->fp - frame->sp);
+        return fits_prologue(walk);
     if (!is_doubtful)
         return true;
     /* A framed function may well have a stale return address there. Only its code can tell. */

@@ -43,4 +43,7 @@ int64_t jp_x86_64_frame_size(struct jp_span function, uint32_t deepest_slot);
  * frame that is allocated there, if that one has a frame pointer. Negative otherwise. */
 int64_t jp_x86_64_last_frame_size(struct jp_span code);
 
+/* Whether the bytes could end with a call. */
+bool jp_x86_64_may_follow_call(struct jp_span behind);
+
 #endif

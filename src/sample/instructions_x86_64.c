@@ -179,3 +179,28 @@ int64_t jp_x86_64_last_frame_size(struct jp_span code)
     }
     return -1;
 }
+
+/* The size of `call REGISTER` or `call [...]` without its prefixes; 0 for other instructions. */
+static size_t indirect_call_size(struct jp_cursor code)
+{
+    bool has_opcode = take(&code, BYTES("\xff"));
+    uint8_t operand = jp_read_u8(&code), mode = operand >> 6;
+    if (!has_opcode || (operand & 0x38) != 0x10)
+        return 0;
+    if (mode == 3)
+        return 2;
+    bool is_indexed = (operand & 7) == 4;
+    uint8_t base = (is_indexed ? jp_read_u8(&code) : operand) & 7;
+    size_t displacement = mode == 1 ? 1 : mode == 2 || base == 5 ? 4 : 0;
+    return 2 + is_indexed + displacement;
+}
+
+bool jp_x86_64_may_follow_call(struct jp_span behind)
+{
+    for (size_t size = 2; size <= JP_MIN(behind.size, 7); size++) {
+        struct jp_cursor code = jp_cursor_of(jp_span_after(behind, behind.size - size));
+        if (indirect_call_size(code) == size || (size == 5 && take(&code, BYTES("\xe8"))))
+            return true;
+    }
+    return false;
+}

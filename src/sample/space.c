@@ -142,7 +142,8 @@ int64_t jp_space_last_frame_size(struct jp_space *space, uint64_t address)
     if (!copy->ahead || space->cache->machine != EM_X86_64 || !mapping_at(space, address))
         return -1;
     char code[PROLOGUE_REACH];
-    size_t size = JP_MIN(sizeof code, address - space->mapped.start);
+    const struct jp_range *block = jp_space_block(space, address);
+    size_t size = JP_MIN(sizeof code, address - (block ? block->start : space->mapped.start));
     int64_t found = -1;
     if (space->cache->read(space->process->pid, address - size, code, size) == size)
         found = jp_x86_64_last_frame_size((struct jp_span){code, size});

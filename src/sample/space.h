@@ -70,7 +70,8 @@ static inline const struct jp_range *jp_space_block(const struct jp_space *space
 /* Whether the address is in a block that has set up a frame pointer by then. */
 bool jp_space_is_framed(struct jp_space *space, uint64_t address);
 
-/* From sp to fp, by the prologue that last precedes the address; negative if there is none. */
+/* From sp to fp, by the prologue that last precedes the address, within its block if that is known;
+ * negative if there is none. */
 int64_t jp_space_last_frame_size(struct jp_space *space, uint64_t address);
 
 /* From sp to fp at a site whose rule counts from fp; negative if that is not known. */

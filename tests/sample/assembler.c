@@ -55,8 +55,39 @@ static void put_body(generated_fn *callee, bool jumps)
         PUT("\x90");
 }
 
+/* As HotSpot enters compiled code, down to a stale copy of the return address. */
+static void put_entry(generated_fn *callee)
+{
+    PUT("\x55");
+    PUT("\x48\x89\xe5");
+    PUT("\x48\x83\xec\x30");             /* sub rsp, 48 */
+    PUT("\x48\x8d\x05\xf1\xff\xff\xff"); /* lea rax, start */
+    for (uint8_t slot = 8; slot <= 48; slot += 8)
+        put((uint8_t[]){0x48, 0x89, 0x45, (uint8_t)-slot}, 4); /* mov [rbp - slot], rax */
+    PUT("\x48\x8d\x05\x0e\0\0\0");                             /* lea rax, return address */
+    PUT("\x50");                                               /* push rax */
+    PUT("\x50");
+    put_body(callee, false);
+    PUT("\xc9"); /* leave */
+    PUT("\xc3");
+}
+
+static void put_pushing(generated_fn *callee)
+{
+    for (int i = 0; i < 3; i++)
+        PUT("\x57"); /* push rdi */
+    put_body(callee, false);
+    for (int i = 0; i < 3; i++)
+        PUT("\x5f");
+    PUT("\xc3");
+}
+
 static void put_framed(enum frame_style style, generated_fn *callee)
 {
+    if (style == STYLE_ENTRY || style == STYLE_PUSH) {
+        (style == STYLE_ENTRY ? put_entry : put_pushing)(callee);
+        return;
+    }
     uint32_t slot = style == STYLE_BARE ? 0 : 8;
     if (slot) {
         PUT("\x55"); /* push rbp */

@@ -12,6 +12,11 @@ enum frame_style {
     STYLE_CHAIN, /* keeps a frame pointer */
     STYLE_BARE,  /* leaves fp alone, so that it is still an outer frame's */
     STYLE_STUB,  /* has no frame, and jumps to its callee */
+#if defined(__x86_64__)
+    /* These two declare nothing that is of use. */
+    STYLE_ENTRY, /* as CHAIN, with a function pointer among its locals, and pushed arguments */
+    STYLE_PUSH,  /* as BARE, but it makes its frame by pushing */
+#endif
 };
 
 typedef void generated_fn(uint64_t count);

@@ -1,6 +1,7 @@
 /* Stops generated code at every instruction, and compares the walk with the true stack. */
 #include "base/machine.h"
 #include "events/frames.h"
+#include "sample/instructions.h"
 #include "sample/walking.h"
 
 #include <sys/resource.h>
@@ -116,6 +117,36 @@ TEST(undeclared_code_is_right_or_cut_in_every_combination)
                 require(whole >= 80, "%g%% of the stacks through frame pointers are whole", whole);
         }
     }
+}
+
+#if defined(__x86_64__)
+TEST(a_function_pointer_in_a_frame_does_not_cut_it_but_a_return_address_does)
+{
+    walking_begin(true);
+    struct nest nest = NEST(STYLE_ENTRY, STYLE_CHAIN);
+    require_true(check_instruction(&nest, 1, nest.functions[1].offsets[1]));
+
+    /* The nearest prologue is the leaf's, and its frame would span the middle one's caller. */
+    nest = NEST(STYLE_CHAIN, STYLE_PUSH, STYLE_ENTRY);
+    require_true(!check_instruction(&nest, 2, 0));
+    check_nest(&nest);
+}
+#endif
+
+TEST(every_form_of_call_is_recognised_from_behind)
+{
+    static const struct jp_span calls[] = {{"\xe8\1\2\3\4", 5},        {"\xff\xd0", 2},
+                                           {"\x41\xff\xd4", 3},        {"\xff\x10", 2},
+                                           {"\xff\x14\x24", 3},        {"\xff\x55\x08", 3},
+                                           {"\xff\x54\x24\x08", 4},    {"\xff\x15\1\2\3\4", 6},
+                                           {"\xff\x90\1\2\3\4", 6},    {"\xff\x14\xc5\1\2\3\4", 7},
+                                           {"\xff\x94\x24\1\2\3\4", 7}};
+    for (size_t i = 0; i < JP_LENGTH(calls); i++) {
+        require(jp_x86_64_may_follow_call(calls[i]), "call %zu", i);
+        require(!jp_x86_64_may_follow_call(jp_span_head(calls[i], calls[i].size - 1)),
+                "the start of call %zu", i);
+    }
+    require_true(!jp_x86_64_may_follow_call(jp_span_of("\xff\xe0"))); /* jmp rax */
 }
 
 TEST(rules_follow_their_code_through_moves_removals_and_forks)

@@ -34,6 +34,16 @@ TEST(node_is_walked_by_its_frame_pointers)
     assert_whole(profile, 85);
 }
 
+TEST(java_is_whole_with_frame_pointers)
+{
+    need_program("javac");
+    run_ok("javac -d . '" JP_SOURCE_DIR "/tests/interop/workloads/Split.java'");
+    run_ok("jitprof record -- java -XX:+PreserveFramePointer -XX:-Inline Split");
+    json_t *profile = report("");
+    require_true(report_share(profile, "start_thread", "total") >= 75);
+    assert_whole(profile, 75);
+}
+
 TEST(mono_is_whole_with_frame_pointers_and_cut_without)
 {
     need_program("mcs");
