@@ -6,7 +6,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define INTERVAL (10 * JP_MILLISECOND) /* also how long a new thread may go unsampled */
+/* A new thread goes unsampled until the next drain. Threads come in bursts, so drains are more
+ * frequent for a while after one has been found. Chosen threads need no finding. */
+#define INTERVAL (10 * JP_MILLISECOND)
+#define INTERVAL_IN_BURST JP_MILLISECOND
+#define INTERVAL_FOR_CHOSEN (50 * JP_MILLISECOND)
+#define BURST_LENGTH (100 * JP_MILLISECOND)
+#define REST_PER_THREAD (25 * JP_MICROSECOND) /* listing one takes about a twentieth of this */
 #define TOTAL_INTERVAL (250 * JP_MILLISECOND)
 #define SLOTS_PER_CPU 128
 #define SLOTS_MOST 2048
@@ -23,7 +29,8 @@ struct signal_engine {
     struct jp_slot **ready; /* room for all */
     struct jp_timed_threads threads;
     struct jp_map_watch maps;
-    uint64_t time;      /* of the last event */
+    uint64_t time; /* of the last event */
+    uint64_t burst_end;
     uint64_t cpu_time;  /* of the host's threads, as last counted */
     uint64_t used;      /* CPU time while sampling was on */
     uint64_t reported;  /* how much of it is in TOTAL events */
@@ -129,11 +136,20 @@ static void keep_signal(struct signal_engine *self, struct jp_sink *sink)
         jp_emit_note(sink, "Sampling ended early: the program took over every signal.");
 }
 
+static void find_threads(struct signal_engine *self, uint64_t now)
+{
+    if (jp_timed_threads_find(&self->threads))
+        self->burst_end = now + BURST_LENGTH;
+    uint64_t hurried = JP_MAX(INTERVAL_IN_BURST, self->threads.known.count * REST_PER_THREAD);
+    if (!self->options.chosen_only)
+        self->engine.interval = now < self->burst_end ? JP_MIN(hurried, INTERVAL) : INTERVAL;
+}
+
 static void drain(struct jp_engine *engine, uint64_t until, struct jp_sink *sink)
 {
     struct signal_engine *self = self_of(engine);
     keep_signal(self, sink);
-    jp_timed_threads_find(&self->threads);
+    find_threads(self, until);
     size_t count = find_ready(self, until);
     if (count)
         jp_map_watch_update(&self->maps, self->options.pid, self->time, MAPS_REST, sink);
@@ -244,7 +260,8 @@ int jp_signal_engine_open(struct jp_engine **engine, const struct jp_engine_opti
     struct signal_engine *self = calloc(1, sizeof *self);
     if (!self)
         return jp_fail_memory(error);
-    self->engine = (struct jp_engine){&ops, "signal", INTERVAL, 0, -1};
+    self->engine = (struct jp_engine){&ops, "signal",
+                                      options->chosen_only ? INTERVAL_FOR_CHOSEN : INTERVAL, 0, -1};
     self->options = *options;
     int status = start(self, error);
     if (status)

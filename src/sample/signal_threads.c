@@ -43,8 +43,9 @@ static struct jp_timed_thread *add_thread(struct jp_timed_threads *threads, uint
     return thread;
 }
 
-void jp_timed_threads_find(struct jp_timed_threads *threads)
+bool jp_timed_threads_find(struct jp_timed_threads *threads)
 {
+    size_t known_before = threads->known.count;
     jp_proc_threads(threads->options->pid, &threads->listed);
     JP_EACH (thread, &threads->known)
         thread->is_listed = false;
@@ -58,6 +59,7 @@ void jp_timed_threads_find(struct jp_timed_threads *threads)
     /* A listing skips threads when others end meanwhile, and fails when descriptors run out. */
     JP_EACH (thread, &threads->known)
         thread->is_listed = thread->is_listed || jp_thread_cpu_time((uint32_t)thread->tid);
+    return threads->known.count > known_before;
 }
 
 void jp_timed_threads_announce(struct jp_timed_threads *threads, uint32_t tid, uint64_t time,

@@ -26,8 +26,8 @@ struct jp_timed_threads {
     struct jp_buffer text;
 };
 
-/* Gives each new thread its timer, if it is to be sampled. */
-void jp_timed_threads_find(struct jp_timed_threads *threads);
+/* Gives each new thread its timer, if it is to be sampled. True if there was any. */
+bool jp_timed_threads_find(struct jp_timed_threads *threads);
 
 /* Emits a THREAD if this one is new to the sink, or has been renamed. */
 void jp_timed_threads_announce(struct jp_timed_threads *threads, uint32_t tid, uint64_t time,
