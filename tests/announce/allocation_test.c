@@ -1,26 +1,5 @@
-/* The linker sends the library's allocations through here. */
 #include "fixture.h"
-
-static long countdown = -1; /* the allocation that brings it to 0 fails */
-
-void *__real_malloc(size_t size), *__wrap_malloc(size_t size);
-void *__real_calloc(size_t count, size_t size), *__wrap_calloc(size_t count, size_t size);
-void *__real_realloc(void *old, size_t size), *__wrap_realloc(void *old, size_t size);
-
-void *__wrap_malloc(size_t size)
-{
-    return --countdown == 0 ? NULL : __real_malloc(size);
-}
-
-void *__wrap_calloc(size_t count, size_t size)
-{
-    return --countdown == 0 ? NULL : __real_calloc(count, size);
-}
-
-void *__wrap_realloc(void *old, size_t size)
-{
-    return --countdown == 0 ? NULL : __real_realloc(old, size);
-}
+#include "support/injector.h"
 
 /* Returns how many calls failed. */
 static int use_every_call(struct jitprof *jp, const char *cache)
@@ -52,15 +31,14 @@ static int use_every_call(struct jitprof *jp, const char *cache)
 TEST(each_allocation_may_fail)
 {
     char *cache = make_cache(8192);
-    long allocation = 1;
+    int allocation = 0;
     for (bool reached = true; reached; allocation++) {
         struct jitprof *jp = open_with(JITPROF_JITDUMP | JITPROF_RECORD, NULL);
         *logged = '\0';
-        countdown = allocation;
+        inject(NO_MEMORY, allocation);
         int failed = use_every_call(jp, cache);
-        reached = countdown <= 0;
-        countdown = -1;
-        require((failed > 0) == reached, "allocation %ld: %d calls failed", allocation, failed);
+        reached = was_injected();
+        require((failed > 0) == reached, "allocation %d: %d calls failed", allocation, failed);
         if (reached)
             assert_contains(logged, "out of memory");
         jitprof_close(jp);

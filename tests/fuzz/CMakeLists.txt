@@ -28,5 +28,6 @@ jitprof_test(replay_test.c USES fuzz_targets)
 
 if(JITPROF_SANITIZE MATCHES "fuzzer")
   jitprof_program(fuzzer libfuzzer.c USES fuzz_targets)
-  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+  # libFuzzer's main comes first, and takes the place of the tests' own.
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer LINKER:--allow-multiple-definition)
 endif()

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "fuzz/target.h"
 #include "fuzz/views.h"
+#include "import/check.h"
 #include "import/jitdump.h"
 #include "import/jitdump_records.h"
 #include "import/perfmap.h"
@@ -188,5 +189,31 @@ static bool run_dump(struct jp_span input)
     return fuzz_assembled(input, jp_is_jitdump(input) ? NULL : assemble_dump, follow_dump);
 }
 
+static bool check_file(struct jp_span file)
+{
+    struct jp_check check = {.kept = 3};
+    fuzz_write(FUZZ_INPUT, file);
+    bool accepted = jp_check_file(&check, FUZZ_INPUT, NULL) == 0;
+    for (size_t fault = 0; fault < JP_FAULTS; fault++)
+        JP_EACH (finding, &check.faults[fault].first)
+            fuzz_check(finding->offset <= file.size && *finding->detail);
+    jp_check_free(&check);
+    return accepted;
+}
+
+static bool run_check(struct jp_span input)
+{
+    struct jp_span rest = input;
+    bool has_pieces = fuzz_take_piece(&rest).size < input.size;
+    return fuzz_assembled(input, has_pieces ? assemble_dump : NULL, check_file);
+}
+
+static void make_check_seeds(struct fuzz_seeds *seeds)
+{
+    make_dump_seeds(seeds);
+    make_map_seeds(seeds);
+}
+
+const struct fuzz_target fuzz_checker = {"checker", make_check_seeds, run_check};
 const struct fuzz_target fuzz_perfmap = {"perfmap", make_map_seeds, run_map};
 const struct fuzz_target fuzz_jitdump = {"jitdump", make_dump_seeds, run_dump};

@@ -106,6 +106,11 @@ TEST(perfmap)
     replay(&fuzz_perfmap, 500);
 }
 
+TEST(checker)
+{
+    replay(&fuzz_checker, 1000);
+}
+
 TEST(perf_data)
 {
     replay(&fuzz_perf_data, 1000);

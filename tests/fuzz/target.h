@@ -29,7 +29,8 @@ struct fuzz_target {
 #define FUZZ_TARGETS(X) \
     X(recording)        \
     X(jitdump)          \
-    X(perfmap) X(perf_data) X(reprof) X(eh_frame) X(walker) X(guest_symbols) X(warm) X(ryujinx)
+    X(perfmap)          \
+    X(checker) X(perf_data) X(reprof) X(eh_frame) X(walker) X(guest_symbols) X(warm) X(ryujinx)
 
 #define FUZZ_DECLARE(name) extern const struct fuzz_target fuzz_##name;
 FUZZ_TARGETS(FUZZ_DECLARE)

@@ -8,11 +8,7 @@ jitprof_test(saving_test.c USES test_warm_host)
 jitprof_test(damage_test.c USES test_warm_host)
 jitprof_test(threads_test.c USES test_warm_host LABELS threads)
 
-jitprof_test(injection_test.c SOURCES injector.c USES test_warm_host)
-foreach(call open64 openat64 pread64 write pwrite64 fsync fchmod rename renameat2 unlink mkdir fcntl64
-             malloc calloc realloc aligned_alloc)
-  target_link_options(test_warmstart_injection PRIVATE LINKER:--wrap=${call})
-endforeach()
+jitprof_test(injection_test.c USES test_warm_host test_injector)
 
 jitprof_test(fixtures_test.c USES test_warm_host)
 jitprof_test(embedding_test.c LABELS native)

@@ -1,7 +1,7 @@
 /* A kill, an I/O error or a failed allocation at every step of a save. */
 #include "support/command.h"
+#include "support/injector.h"
 #include "warmstart/host.h"
-#include "warmstart/injector.h"
 
 #include <glob.h>
 #include <signal.h>
