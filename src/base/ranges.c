@@ -49,11 +49,11 @@ struct jp_range *jp_ranges_next(const struct jp_ranges *ranges, uint64_t address
 static bool add_page(struct jp_ranges *ranges, size_t index, const struct jp_range *items,
                      size_t count)
 {
-    if (!JP_TRY_RESERVE(&ranges->pages, ranges->pages.count + 1))
-        return false;
     struct page *page = malloc(sizeof *page);
-    if (!page)
+    if (!page || !JP_TRY_RESERVE(&ranges->pages, ranges->pages.count + 1)) {
+        free(page);
         return false;
+    }
     page->count = count;
     memcpy(page->items, items, count * sizeof *items);
     struct jp_ranges_entry *entry = &ranges->pages.items[index];

@@ -2,6 +2,8 @@
 
 #include "base/progress.h"
 
+#include <sys/stat.h>
+
 enum rank {
     RANK_USER_FILE,
     RANK_PROGRAM_FILE,
@@ -88,8 +90,13 @@ void jp_guest_names_add(struct jp_profile *profile, const struct jp_event *event
     table.module = module_id(names, file->module);
     char *path = jp_copy(file->path);
     struct jp_error error;
-    if (add_file(profile, table, path, (struct jp_guest_placement){file->base, file->mask},
-                 &error) != 0)
+    /* The name comes from a recording. Reading a pipe or a terminal of that name would wait. */
+    struct stat about;
+    int status = stat(path, &about) == 0 && !S_ISREG(about.st_mode)
+                     ? jp_fail(&error, JITPROF_EINVAL, "%s is not a regular file", path)
+                     : add_file(profile, table, path,
+                                (struct jp_guest_placement){file->base, file->mask}, &error);
+    if (status)
         jp_profile_note(profile,
                         "The program named guest symbols that cannot be used: %s. Pass them to "
                         "--guest-symbols.",

@@ -16,6 +16,7 @@ struct index_entry {
 struct jp_unwind_table {
     int fd;
     uint32_t machine;
+    uint64_t read_limit; /* so that a damaged size costs no more memory than the file has bytes */
     uint64_t entry_point, base;
     JP_ARRAY(Elf64_Phdr) loads;
     JP_ARRAY(struct index_entry) index;
@@ -23,11 +24,12 @@ struct jp_unwind_table {
     uint64_t common_address; /* of the bytes in `common` */
 };
 
-static struct jp_span read_bytes(int fd, uint64_t offset, uint64_t size, struct jp_buffer *buffer)
+static struct jp_span read_bytes(const struct jp_unwind_table *table, uint64_t offset,
+                                 uint64_t size, struct jp_buffer *buffer)
 {
     jp_buffer_clear(buffer);
-    char *room = size <= READ_LIMIT ? jp_buffer_room(buffer, size) : NULL;
-    ssize_t got = room ? jp_read_at(fd, room, size, offset) : 0;
+    char *room = size <= table->read_limit ? jp_buffer_room(buffer, size) : NULL;
+    ssize_t got = room ? jp_read_at(table->fd, room, size, offset) : 0;
     buffer->size = got < 0 ? 0 : (size_t)got;
     return jp_buffer_span(buffer);
 }
@@ -50,7 +52,7 @@ static void read_index(struct jp_unwind_table *table, const Elf64_Phdr *segment)
         header.table_encoding != (JP_EH_FROM_HEADER | JP_EH_S32))
         return;
     size_t size = header.count * sizeof(struct index_entry);
-    if (size <= JP_MIN(segment->p_filesz, READ_LIMIT) &&
+    if (size <= JP_MIN(segment->p_filesz, table->read_limit) &&
         JP_TRY_RESERVE(&table->index, header.count) &&
         read_exactly(table->fd, table->index.items, size, segment->p_offset + sizeof header)) {
         table->index.count = header.count;
@@ -86,8 +88,8 @@ static void build_index(struct jp_unwind_table *table, const Elf64_Ehdr *file)
     if (!find_eh_frame(table->fd, file, &header))
         return;
     struct jp_buffer contents = {0};
-    struct jp_cfi_bytes section = {
-        read_bytes(table->fd, header.sh_offset, header.sh_size, &contents), header.sh_addr};
+    struct jp_cfi_bytes section = {read_bytes(table, header.sh_offset, header.sh_size, &contents),
+                                   header.sh_addr};
     table->base = section.address;
     struct jp_cfi_function function;
     size_t offset = 0;
@@ -108,9 +110,11 @@ struct jp_unwind_table *jp_unwind_table_open(int fd, uint32_t machine)
     table->fd = fd;
     table->machine = machine;
     Elf64_Ehdr file;
+    struct stat status;
     if (!read_exactly(fd, &file, sizeof file, 0) || file.e_ident[EI_CLASS] != ELFCLASS64 ||
-        file.e_machine != machine)
+        file.e_machine != machine || fstat(fd, &status) != 0)
         return table;
+    table->read_limit = JP_MIN((uint64_t)status.st_size + ENTRY_GUESS, READ_LIMIT);
     table->entry_point = file.e_entry;
     for (size_t i = 0; i < file.e_phnum; i++) {
         Elf64_Phdr segment;
@@ -145,10 +149,10 @@ static struct jp_cfi_bytes read_entry(struct jp_unwind_table *table, uint64_t ad
         if (address - load->p_vaddr >= load->p_filesz)
             continue;
         uint64_t offset = address - load->p_vaddr + load->p_offset, common;
-        entry.span = read_bytes(table->fd, offset, ENTRY_GUESS, buffer);
+        entry.span = read_bytes(table, offset, ENTRY_GUESS, buffer);
         uint64_t size = jp_cfi_entry_size(entry, &common);
         if (size > ENTRY_GUESS)
-            entry.span = read_bytes(table->fd, offset, size, buffer);
+            entry.span = read_bytes(table, offset, size, buffer);
     }
     return entry;
 }
