@@ -54,6 +54,15 @@ static uint64_t committed_end(int fd)
     return end ? end : UINT64_MAX;
 }
 
+_Static_assert(JP_STACK_LIMIT == 1024 && JP_COUNTER_LIMIT == 16 && JP_RECORD_LIMIT / JP_MIB == 1024,
+               "the messages state these");
+
+static int exceed(struct jp_reader *reader, const char *how)
+{
+    reader->excess = how;
+    return JITPROF_EFORMAT;
+}
+
 static int expand_stack(struct jp_reader *reader, const struct jp_stored_stack *stored,
                         uint64_t *frames, uint32_t *depth)
 {
@@ -65,7 +74,9 @@ static int expand_stack(struct jp_reader *reader, const struct jp_stored_stack *
     for (struct jp_cursor fresh = jp_cursor_of(stored->fresh); fresh.left;) {
         struct jp_reader_node outer = reader->nodes.items[node];
         uint64_t address = outer.address + jp_unzigzag(jp_read_varint(&fresh));
-        if (fresh.failed || outer.depth == JP_STACK_LIMIT || reader->nodes.count == JP_NONE)
+        if (outer.depth == JP_STACK_LIMIT)
+            return exceed(reader, "a stack has more than 1024 frames");
+        if (fresh.failed || reader->nodes.count == JP_NONE)
             return JITPROF_EFORMAT;
         if (!JP_TRY_PUSH(&reader->nodes, (struct jp_reader_node){address, node, outer.depth + 1}))
             return JITPROF_ENOMEM;
@@ -120,8 +131,10 @@ static int deliver(struct jp_reader *reader, enum jp_event_type type, struct jp_
     struct jp_cursor fields = jp_cursor_of(body);
     struct jp_codec codec = {.mode = JP_READ, .in = &fields};
     jp_layout(&codec, type, &event, &stacks);
-    if (fields.failed || !is_in_range(&event))
+    if (fields.failed)
         return JITPROF_EFORMAT;
+    if (!is_in_range(&event))
+        return exceed(reader, "there are more than 16 events");
     if (!is_wanted)
         return 0;
     int status = type == JP_EVENT_SAMPLE ? expand_sample(reader, &stacks, &event.sample) : 0;
@@ -149,7 +162,8 @@ int jp_reader_read(struct jp_reader *reader, uint64_t until, struct jp_sink *sin
         if (head.failed || type == 0)
             break;
         if (size < JP_RECORD_PREFIX + sizeof time || size > JP_RECORD_PREFIX + JP_RECORD_LIMIT) {
-            status = JITPROF_EFORMAT;
+            status = size > JP_RECORD_LIMIT ? exceed(reader, "a record is larger than 1024 MiB")
+                                            : JITPROF_EFORMAT;
             break;
         }
         reader->more = time > until;
@@ -167,8 +181,9 @@ int jp_reader_read(struct jp_reader *reader, uint64_t until, struct jp_sink *sin
         return jp_fail_errno(error, "cannot read %s", reader->name);
     }
     if (status)
-        return jp_fail(error, status, "%s is damaged at byte %" PRIu64, reader->name,
-                       stream->offset);
+        return jp_fail(error, status, "%s is damaged at byte %" PRIu64 "%s%s", reader->name,
+                       stream->offset, reader->excess ? ", where " : "",
+                       reader->excess ? reader->excess : "");
     return 0;
 }
 

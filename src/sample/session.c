@@ -26,7 +26,7 @@ struct jp_session_state {
     struct jp_sink sink;
     struct jp_tids ended; /* members of the roster, found during a drain */
     uint32_t pid;
-    bool has_failed;
+    bool has_failed, has_mappings;
 };
 
 static void count(struct jitprof_sampler_status *status, const struct jp_event *event)
@@ -46,6 +46,7 @@ static void accept_event(struct jp_sink *sink, const struct jp_event *event)
         JP_CODE_TYPES | JP_TYPE(JP_EVENT_FRAMES) | JP_TYPE(JP_EVENT_LANDMARK);
     if (JP_TYPE(event->type) & announced) /* those are in the recording already */
         return;
+    session->has_mappings |= event->type == JP_EVENT_MAP;
     struct jp_event named;
     if (event->type == JP_EVENT_THREAD || event->type == JP_EVENT_EXIT) {
         const struct jp_member *member = jp_roster_find(&session->host->roster, event->tid);
@@ -218,6 +219,9 @@ int jp_session_stop(struct jp_session_state *session, struct jp_error *error)
     session->engine->ops->pause(session->engine, true);
     jp_backlog_fetch(&session->backlog);
     session->engine->ops->stop(session->engine, &session->backlog.sink);
+    if (!session->has_mappings)
+        jp_emit_note(&session->sink, "The process could not read its own /proc/PID/maps, so its "
+                                     "native code has no names, and its stacks are cut.");
     if (!was_paused)
         emit_end(session);
     jp_collector_end(&session->collector);

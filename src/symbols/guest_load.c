@@ -80,6 +80,12 @@ static int read_text(struct jp_guest_symbols *symbols, struct jp_error *error)
     return 0;
 }
 
+static int refuse_size(const struct jp_guest_symbols *symbols, struct jp_error *error)
+{
+    return jp_fail(error, JITPROF_ELIMIT, "%s is larger than the limit of %zu MiB", symbols->path,
+                   SIZE_LIMIT / JP_MIB);
+}
+
 /* zlib passes through what is not gzipped. Closes `fd`. */
 static int read_contents(struct jp_guest_symbols *symbols, int fd, struct jp_error *error)
 {
@@ -103,8 +109,7 @@ static int read_contents(struct jp_guest_symbols *symbols, int fd, struct jp_err
         status = jp_fail(error, JITPROF_EFORMAT, "%s is a damaged or incomplete gzip file",
                          symbols->path);
     else if (contents->size > SIZE_LIMIT)
-        status = jp_fail(error, JITPROF_ELIMIT, "%s is larger than the limit of %zu MiB",
-                         symbols->path, SIZE_LIMIT / JP_MIB);
+        status = refuse_size(symbols, error);
     gzclose(file);
     return status;
 }
@@ -121,6 +126,11 @@ static int read_file(struct jp_guest_symbols *symbols, struct jp_error *error)
         elf_cntl(symbols->elf, ELF_C_FDREAD);
         close(fd);
         return jp_guest_read_elf(symbols, error);
+    }
+    struct stat about;
+    if (fstat(fd, &about) == 0 && (uint64_t)about.st_size > SIZE_LIMIT) {
+        close(fd);
+        return refuse_size(symbols, error);
     }
     int status = read_contents(symbols, fd, error);
     if (status != 0)

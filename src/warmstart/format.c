@@ -217,8 +217,13 @@ int jp_warm_read_start(struct jp_warm_reader *reader, struct jp_span file, const
     *cursor = jp_cursor_of(jp_span_after(file, sizeof(struct header)));
     reader->count = reader->left = jp_read_varint(cursor);
     uint64_t origin = jp_read_varint(cursor), modules = jp_read_varint(cursor);
-    if (cursor->failed || reader->count > JP_WARM_ENTRY_LIMIT || origin > UINT32_MAX)
+    if (cursor->failed || origin > UINT32_MAX)
         return give_up(reader, JITPROF_EFORMAT, error);
+    if (reader->count > JP_WARM_ENTRY_LIMIT) {
+        reader->left = 0;
+        return jp_fail(error, JITPROF_EFORMAT, "%s is damaged: it claims more than %d entries",
+                       path, JP_WARM_ENTRY_LIMIT);
+    }
     if (!add_module(reader, profile, (struct jp_span){0}, 0))
         return give_up(reader, JITPROF_ENOMEM, error);
     for (uint64_t i = 0; i < modules; i++) {

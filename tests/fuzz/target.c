@@ -38,6 +38,14 @@ static bool is_confined;
 int __real_openat64(int folder, const char *path, int flags, mode_t mode);
 int __wrap_openat64(int folder, const char *path, int flags, mode_t mode);
 int __wrap_open64(const char *path, int flags, mode_t mode);
+void *__real_realloc(void *old, size_t size), *__wrap_realloc(void *old, size_t size);
+
+/* Inputs are small, so no array or buffer has a reason to be large. */
+void *__wrap_realloc(void *old, size_t size)
+{
+    fuzz_check(!is_confined || size <= 64 * JP_MIB);
+    return __real_realloc(old, size);
+}
 
 /* One that the run itself has opened and unlinked. */
 static bool is_scratch_file(const char *path)

@@ -13,3 +13,6 @@ if(JITPROF_STATIC_ZLIB)
   target_link_options(test_hardening_faults PRIVATE
                       "LINKER:--whole-archive,${JITPROF_STATIC_ZLIB},--no-whole-archive")
 endif()
+
+# A sanitizer needs far more address space than the caps allow.
+jitprof_test(limits_test.c USES test_script jp_warmstart jp_library LABELS native)

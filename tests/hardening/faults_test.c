@@ -4,6 +4,7 @@
 #include "sweep.h"
 
 #include <fcntl.h>
+#include <jitprof/histogram.h>
 #include <jitprof/jitprof.h>
 #include <jitprof/sampler.h>
 #include <jitprof/warmstart.h>
@@ -246,6 +247,69 @@ TEST(sampling_chosen_threads_by_the_wall_clock_without_memory)
 TEST(sampling_chosen_threads_by_the_wall_clock_with_failing_calls)
 {
     sweep_sampler(JITPROF_ENGINE_AUTO, JITPROF_SAMPLE_CHOSEN | JITPROF_SAMPLE_WALL, IO_ERROR);
+}
+
+/* ---- Histograms ---- */
+
+static uint32_t histogram_mode;
+static struct jitprof_histogram_totals totals = {.struct_size = sizeof totals};
+static uint32_t buckets[1];
+
+static void count_block(void *count, const struct jitprof_histogram_block *block)
+{
+    *(uint64_t *)count += block->sum;
+}
+
+static void make_histogram(void)
+{
+    struct jitprof_histogram_options options = {sizeof options, .log = log_fault};
+    struct jitprof_histogram_region everywhere = {buckets, sizeof buckets, 0, 2};
+    struct jitprof_histogram_event event = {
+        sizeof event, "task-clock",   200 * JP_MICROSECOND,           &everywhere, 1,
+        32,           histogram_mode, .block_scale = JITPROF_SCALE(4)};
+    struct jitprof_histogram *set;
+    struct jitprof *jp = open_handle(JITPROF_STANDBY);
+    uint64_t in_blocks = 0;
+    add_blocks(jp, 0);
+    if (called(jitprof_histogram_open(&set, &options)) &&
+        called(jitprof_histogram_add(set, &event)) && called(jitprof_histogram_start(set))) {
+        add_blocks(jp, BLOCKS);
+        burn(5 * JP_MILLISECOND);
+        called(jitprof_histogram_stop(set));
+        called(jitprof_histogram_read(set, event.name, &totals));
+        called(jitprof_histogram_visit_blocks(set, event.name, count_block, &in_blocks));
+    }
+    jitprof_histogram_close(set);
+    jitprof_close(jp);
+    expect(in_blocks == 0);
+}
+
+static void inspect_histogram(bool is_silent)
+{
+    expect(totals.recorded == buckets[0]);
+    /* A counter that cannot be enabled or read passes for one that the host has closed. */
+    bool is_cut_off = !strcmp(injected_call(), "ioctl") || !strcmp(injected_call(), "read");
+    expect(!is_silent || totals.count > 0 || is_cut_off);
+}
+
+static void sweep_histograms(enum fault fault)
+{
+    const struct scenario scenario = {NULL, make_histogram, inspect_histogram,
+                                      (const char *[]){NULL}};
+    need_perf_event();
+    sweep(&scenario, fault, 8);
+    histogram_mode = JITPROF_HISTOGRAM_POLLED;
+    sweep(&scenario, fault, 8);
+}
+
+TEST(histograms_without_memory)
+{
+    sweep_histograms(NO_MEMORY);
+}
+
+TEST(histograms_with_failing_calls)
+{
+    sweep_histograms(IO_ERROR);
 }
 
 /* ---- Warm start ---- */
