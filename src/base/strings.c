@@ -3,7 +3,8 @@
 static char *store(struct jp_strings *strings, struct jp_span text)
 {
     if (text.size >= strings->room_size) {
-        size_t size = JP_MAX(text.size + 1, 16 * JP_KIB);
+        /* Small at first, since there may be very many sets with a few strings each. */
+        size_t size = JP_MAX(text.size + 1, strings->chunks.count ? 16 * JP_KIB : 256);
         char *chunk = malloc(size);
         if (!chunk || !JP_TRY_PUSH(&strings->chunks, chunk)) {
             free(chunk);

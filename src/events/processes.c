@@ -18,7 +18,7 @@ struct jp_process *jp_processes_find(const struct jp_processes *processes, uint3
         return NULL;
     struct jp_process *process = processes->all.items[index];
     while (process->born > time && process->previous)
-        process = process->previous;
+        process = process->shortcut->born > time ? process->shortcut : process->previous;
     return process;
 }
 
@@ -38,6 +38,17 @@ static void remove_thread(struct jp_processes *processes, struct jp_process *pro
     process->threads -= (uint32_t)(before - processes->live_threads.count);
 }
 
+/* The shortcuts of a skew-binary list, which is searched in logarithmic time. */
+static void succeed(struct jp_process *process, struct jp_process *previous)
+{
+    const struct jp_process *far = previous->shortcut, *farther = far->shortcut;
+    bool are_equal =
+        previous->predecessors - far->predecessors == far->predecessors - farther->predecessors;
+    process->shortcut = are_equal ? far->shortcut : previous;
+    process->predecessors = previous->predecessors + 1;
+    previous->threads = 0;
+}
+
 static struct jp_process *add_process(struct jp_processes *processes, uint32_t pid, uint64_t born)
 {
     struct jp_process *process = malloc(sizeof *process);
@@ -48,9 +59,10 @@ static struct jp_process *add_process(struct jp_processes *processes, uint32_t p
     *process = (struct jp_process){.index = (uint32_t)processes->all.count - 1,
                                    .pid = pid,
                                    .born = born,
+                                   .shortcut = process,
                                    .previous = jp_processes_find(processes, pid, UINT64_MAX)};
     if (process->previous)
-        process->previous->threads = 0;
+        succeed(process, process->previous);
     bool added = jp_table_set(&processes->by_pid, pid, 0, process->index);
     return added && add_thread(processes, process, pid) ? process : NULL;
 }

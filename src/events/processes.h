@@ -24,9 +24,11 @@ struct jp_process {
     uint64_t born;               /* 0 if it was there before the first event */
     struct jp_process *parent;   /* whose memory it began as a copy of, or NULL */
     struct jp_process *previous; /* the one that had this pid before, or NULL */
-    struct jp_ranges mappings;   /* of struct jp_mapping */
-    uint32_t replacements;       /* counts the times that an address changed its mapping */
-    uint32_t threads;            /* 0 once it has ended */
+    struct jp_process *shortcut; /* one of those before, to search a long line of them quickly */
+    uint32_t predecessors;
+    struct jp_ranges mappings; /* of struct jp_mapping */
+    uint32_t replacements;     /* counts the times that an address changed its mapping */
+    uint32_t threads;          /* 0 once it has ended */
 };
 
 struct jp_processes {

@@ -16,6 +16,7 @@ struct table {
     uint32_t run, pid; /* not for a user's file */
     uint32_t module;   /* 0 for all */
     struct jp_guest_symbols *symbols;
+    uint32_t older; /* the table before it with the same rank and module, or JP_NONE */
 };
 
 /* A function that was given out. */
@@ -26,6 +27,7 @@ struct use {
 
 struct jp_guest_names {
     JP_ARRAY(struct table) tables;
+    struct jp_table latest;    /* the last table, by module and rank */
     struct jp_table singles;   /* the table of RANK_SYMBOLS, by run, pid and module */
     struct jp_table processes; /* those that have a table, by run and pid */
     struct jp_strings modules;
@@ -47,6 +49,13 @@ static uint32_t module_id(struct jp_guest_names *names, struct jp_span module)
     return id;
 }
 
+static void add_table(struct jp_guest_names *names, struct table table)
+{
+    table.older = jp_table_get(&names->latest, table.module, table.rank);
+    jp_must(jp_table_set(&names->latest, table.module, table.rank, (uint32_t)names->tables.count));
+    JP_PUSH(&names->tables, table);
+}
+
 static int add_file(struct jp_profile *profile, struct table table, const char *path,
                     struct jp_guest_placement placement, struct jp_error *error)
 {
@@ -57,7 +66,7 @@ static int add_file(struct jp_profile *profile, struct table table, const char *
     jp_guest_symbols_place(table.symbols, placement);
     if (jp_guest_symbols_caveat(table.symbols))
         jp_profile_note(profile, "%s", jp_guest_symbols_caveat(table.symbols));
-    JP_PUSH(&profile->guest_names->tables, table);
+    add_table(profile->guest_names, table);
     return 0;
 }
 
@@ -80,7 +89,7 @@ void jp_guest_names_add(struct jp_profile *profile, const struct jp_event *event
                                    table.module, names->tables.count);
         if (index == names->tables.count) {
             table.symbols = jp_guest_symbols_new();
-            JP_PUSH(&names->tables, table);
+            add_table(names, table);
         }
         jp_guest_symbols_add(names->tables.items[index].symbols, &event->symbol);
         return;
@@ -116,6 +125,15 @@ static bool applies(const struct jp_guest_names *names, const struct table *tabl
              jp_table_get(&names->processes, scope.run, scope.pid) == JP_NONE));
 }
 
+/* Steps back through two lists of tables at once. JP_NONE at the end of both. */
+static uint32_t take_later(const struct jp_guest_names *names, uint32_t lists[2])
+{
+    uint32_t *later = lists[0] + 1 > lists[1] + 1 ? &lists[0] : &lists[1], index = *later;
+    if (index != JP_NONE)
+        *later = names->tables.items[index].older;
+    return index;
+}
+
 const char *jp_guest_name(const struct jp_profile *profile, struct jp_guest_scope scope,
                           uint64_t address, struct jp_line *line)
 {
@@ -126,10 +144,12 @@ const char *jp_guest_name(const struct jp_profile *profile, struct jp_guest_scop
     uint32_t module = module_id(names, scope.module);
     for (enum rank rank = 0; rank < RANKS; rank++) {
         /* The latest first, as a program may replace what it gave. */
-        for (uint32_t i = (uint32_t)names->tables.count; i-- > 0;) {
+        uint32_t lists[] = {jp_table_get(&names->latest, 0, rank),
+                            module ? jp_table_get(&names->latest, module, rank) : JP_NONE};
+        for (uint32_t i; (i = take_later(names, lists)) != JP_NONE;) {
             const struct table *table = &names->tables.items[i];
             struct jp_guest_function function;
-            if (table->rank != rank || !applies(names, table, scope, module) ||
+            if (!applies(names, table, scope, module) ||
                 !jp_guest_symbols_find(table->symbols, address, &function))
                 continue;
             uint64_t key = jp_hash_mix(function.start, (uint64_t)scope.pid << 32 | module);
@@ -234,6 +254,7 @@ void jp_guest_names_free(struct jp_guest_names *names)
         jp_guest_symbols_free(table->symbols);
     free(names->tables.items);
     free(names->uses.items);
+    jp_table_free(&names->latest);
     jp_table_free(&names->singles);
     jp_table_free(&names->processes);
     jp_table_free(&names->used);

@@ -109,6 +109,10 @@ void jp_profile_add_note(struct jp_profile *profile, uint32_t note)
 struct jp_block *jp_block_new(const struct jp_code *code)
 {
     struct jp_code copy = *code;
+    if (copy.bytes.size > JP_LISTING_LIMIT)
+        copy.bytes.size = 0;
+    if (copy.guest_bytes.size > JP_LISTING_LIMIT)
+        copy.guest_bytes.size = 0;
     struct jp_span *spans[] = {&copy.name,       &copy.module,      &copy.bytes,     &copy.lines,
                                &copy.guest_rows, &copy.guest_bytes, &copy.guest_arch};
     size_t size = sizeof(struct jp_block);

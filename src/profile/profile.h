@@ -203,6 +203,9 @@ void jp_profile_add_note(struct jp_profile *profile, uint32_t note);
 #define jp_profile_note(profile, ...) \
     jp_profile_add_note(profile, jp_profile_format(profile, __VA_ARGS__))
 
+/* A listing takes about a hundred times the memory of its code, so larger code is not kept. */
+#define JP_LISTING_LIMIT (4 * JP_MIB)
+
 /* A block that owns copies of the code's spans; for free(). */
 struct jp_block *jp_block_new(const struct jp_code *code);
 
