@@ -44,7 +44,7 @@ function fact(title, value, detail) {
 /** @param {Report} report */
 function* factsOf({ frames, code, samples, unnamed, ambiguous, lost, cut_stacks: cut }) {
   if (frames) {
-    const slowest = `99%: ${duration(frames.p99_ns)}`;
+    const slowest = `p99: ${duration(frames.p99_ns)}`;
     yield fact("Median frame", duration(frames.median_ns), slowest);
   }
   if (code.blocks) {
