@@ -90,7 +90,9 @@ static void check_line(struct checker *checker, bool is_last)
     bool is_sound = jp_perfmap_parse(text, &code);
     if (!jp_is_utf8(text))
         REPORT(checker, JP_FAULT_ENCODING, "\"%.*s\"", JP_NAME_ARGS(text));
-    if (is_last && !checker->line.is_ended)
+    if (checker->line.end == '\r')
+        REPORT(checker, JP_FAULT_BAD_LINE, "\"%.*s\" ends with a CR alone", JP_NAME_ARGS(text));
+    else if (is_last && !checker->line.end)
         REPORT(checker, JP_FAULT_UNENDED_LINE, "\"%.*s\"", JP_NAME_ARGS(text));
     else if (!is_sound)
         REPORT(checker, JP_FAULT_BAD_LINE, "\"%.*s\"", JP_NAME_ARGS(text));
@@ -107,7 +109,7 @@ int jp_check_perfmap(struct jp_check *check, const struct jp_input *input, struc
 {
     struct checker checker = {.check = check, .number = 1};
     struct jp_stream stream = jp_stream_of(input->fd);
-    for (; jp_perfmap_next(&stream, true, &checker.line); checker.number += checker.line.is_ended) {
+    for (; jp_perfmap_next(&stream, true, &checker.line); checker.number += checker.line.end != 0) {
         check_filler(&checker, false);
         check_line(&checker, checker.line.text.size < JP_PERFMAP_LINE_LIMIT);
     }

@@ -146,7 +146,7 @@ static void note_damage(struct jp_jitdump *dump, struct jp_sink *sink)
                      dump->name, dump->first_damage);
     if (ends_badly && dump->gap.is_torn)
         jp_emit_note(sink,
-                     "%s ends within a record: its writer was killed, and the last code that it "
+                     "%s ends within a record, as when its writer is killed. The last code that it "
                      "compiled may be missing.",
                      dump->name);
     if (dump->stream.failure)

@@ -83,8 +83,8 @@ static struct jp_line read_entry(struct jp_jitdump_lines_reader *reader, struct 
     if (jp_span_is(row.file, "\xff")) {
         row.file = previous_file;
         reader->faults |= JP_LINES_DITTO;
-    } else if (reader->is_v8 && !is_text(row.file)) {
-        row.file = restore_name(reader, row.file);
+    } else if (!jp_span_equal(row.file, previous_file) && !is_text(row.file)) {
+        row.file = reader->is_v8 ? restore_name(reader, row.file) : row.file;
         row.line = row.file.size ? row.line : 0;
         reader->faults |= JP_LINES_GARBLED;
     }

@@ -6,6 +6,7 @@
 #define LOAD_SIZE (PREFIX_SIZE + sizeof(struct jp_jitdump_load))
 #define UNKNOWN_TYPE_LIMIT 256
 #define UNKNOWN_SIZE_LIMIT (16 * JP_MIB)
+#define PADDING_LIMIT 64
 #define V8_PADDING 0xdeadbeef
 
 bool jp_is_jitdump(struct jp_span head)
@@ -112,11 +113,11 @@ JP_ALWAYS_INLINE bool is_plausible(const struct jp_jitdump *dump, struct jp_jitd
         struct jp_cursor fields = body;
         struct jp_jitdump_unwind unwind = jp_jitdump_take_unwind(&fields);
         return size >= sizeof unwind && unwind.header_size <= unwind.size &&
-               size - sizeof unwind - unwind.size < 64;
+               size - sizeof unwind - unwind.size < PADDING_LIMIT;
     }
     default:
         return prefix.type < UNKNOWN_TYPE_LIMIT && size <= UNKNOWN_SIZE_LIMIT &&
-               !dump->is_searching && (prefix.type != JP_JITDUMP_CLOSE || size < 64);
+               !dump->is_searching && (prefix.type != JP_JITDUMP_CLOSE || size < PADDING_LIMIT);
     }
 }
 
@@ -128,6 +129,14 @@ static bool is_followed_by_record(struct jp_jitdump *dump, size_t size)
     struct jp_jitdump_prefix next = take_prefix(dump, &head);
     return rest.size < LOAD_SIZE || (next.type == 0 && next.size == 0) ||
            is_plausible(dump, next, head);
+}
+
+/* A LOAD that is read from a byte too early has sizes that agree as well, but not with its name. */
+static bool has_sound_name(struct jp_cursor body)
+{
+    struct jp_jitdump_load load = jp_jitdump_take_load(&body);
+    jp_read_string(&body);
+    return !body.failed && (body.left == 0 || body.left - load.size < PADDING_LIMIT);
 }
 
 enum finding {
@@ -163,7 +172,9 @@ JP_ALWAYS_INLINE enum finding inspect(struct jp_jitdump *dump, bool is_final,
     record->body.left = prefix.size - PREFIX_SIZE;
     record->body.failed = false;
     record->body.big_endian = dump->big_endian;
-    return RECORD;
+    bool is_doubtful = prefix.type == JP_JITDUMP_LOAD &&
+                       (dump->is_searching || jp_read_u32(&head) != dump->header.pid);
+    return is_doubtful && !has_sound_name(record->body) ? NO_RECORD : RECORD;
 }
 
 static void widen_gap(struct jp_jitdump *dump, bool is_torn)

@@ -55,20 +55,27 @@ static char *path_in_cache(struct jp_span path, struct jp_span build_id)
     return whole;
 }
 
-int jp_perf_binaries_find(const struct jp_perf_binaries *binaries, struct jp_span path,
-                          struct jp_span build_id)
+/* `required` is the id that the file must show, or empty. */
+static int find(const struct jp_perf_binaries *binaries, struct jp_span path,
+                struct jp_span build_id, struct jp_span required)
 {
     struct stat status;
     struct jp_span name = jp_span_basename(path);
     int fd = keep_if_same(
-        jp_span_is(path, VDSO) ? jp_open_vdso() : open_file(jp_copy(path), &status), build_id);
+        jp_span_is(path, VDSO) ? jp_open_vdso() : open_file(jp_copy(path), &status), required);
     if (fd < 0)
         fd = keep_if_same(
             open_file(jp_format("%s/%.*s", binaries->folder, JP_SPAN_ARGS(name)), &status),
-            build_id);
+            required);
     if (fd < 0 && build_id.size)
-        fd = keep_if_same(open_file(path_in_cache(path, build_id), &status), build_id);
+        fd = keep_if_same(open_file(path_in_cache(path, build_id), &status), required);
     return fd;
+}
+
+/* Such a file has its id in a section only, where jp_read_build_id does not look. */
+int jp_perf_binaries_open_injected(const struct jp_perf_binaries *binaries, struct jp_span path)
+{
+    return find(binaries, path, jp_perf_build_id(binaries->header, path), (struct jp_span){0});
 }
 
 static bool was_made_here(const struct jp_perf_header *header)
@@ -101,7 +108,7 @@ static int open_unchanged(const struct jp_perf_binaries *binaries, const struct 
 static struct jp_binary *hold(struct jp_perf_binaries *binaries, const struct jp_map *map)
 {
     struct jp_binary *binary = jp_alloc(1, sizeof *binary);
-    binary->fd = map->build_id.size ? jp_perf_binaries_find(binaries, map->path, map->build_id)
+    binary->fd = map->build_id.size ? find(binaries, map->path, map->build_id, map->build_id)
                                     : open_unchanged(binaries, map);
     binary->guarded = jp_guard_fd(binary->fd);
     binary->path = jp_copy(map->path);

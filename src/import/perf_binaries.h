@@ -17,9 +17,8 @@ struct jp_perf_binaries {
 /* Gives the mapping its build id and, if that was found, its `binary`. */
 void jp_perf_binaries_identify(struct jp_perf_binaries *binaries, struct jp_map *map);
 
-/* Opens the ELF file that was at `path`: there, beside perf.data, or in perf's cache. Any will do
- * if `build_id` is empty. -1 if there is none. */
-int jp_perf_binaries_find(const struct jp_perf_binaries *binaries, struct jp_span path,
-                          struct jp_span build_id);
+/* Opens a file that `perf inject` made at `path`: there, beside perf.data, or in perf's cache. -1
+ * if there is none. */
+int jp_perf_binaries_open_injected(const struct jp_perf_binaries *binaries, struct jp_span path);
 
 #endif

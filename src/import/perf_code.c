@@ -295,8 +295,7 @@ static uint64_t read_injected(struct jp_perf_code *code, uint64_t until, struct 
             break;
         }
         struct jp_span path = jp_strings_get(&code->paths, block->path);
-        int fd = jp_perf_binaries_find(code->binaries, path,
-                                       jp_perf_build_id(code->timeline->header, path));
+        int fd = jp_perf_binaries_open_injected(code->binaries, path);
         struct jp_event event = {JP_EVENT_CODE, block->pid, block->pid, block->time,
                                  .code = {block->start, .source = JP_SOURCE_JITDUMP}};
         missing += fd < 0 || !jp_injected_emit(fd, event, sink);
@@ -364,9 +363,16 @@ static void read_map(const struct jp_perf_code *code, const struct process *proc
     jp_stream_free(&map.stream);
 }
 
+static void note_if_empty(const struct file *file, struct jp_sink *sink)
+{
+    if (file->fd >= 0 && file->status.st_size == 0)
+        jp_emit_note(sink, "%s is empty, as when its writer buffers it and is killed.", file->path);
+}
+
 void jp_perf_code_read(struct jp_perf_code *code, struct jp_sink *sink)
 {
     JP_EACH (dump, &code->dumps) {
+        note_if_empty(&dump->file, sink);
         read_dump(dump, code->timeline->last_time, sink);
         /* Two lists without times would be each other's rivals wherever their spelling differs. */
         if (dump->reader.has_other_clock && !dump->reader.is_searching)
@@ -379,9 +385,11 @@ void jp_perf_code_read(struct jp_perf_code *code, struct jp_sink *sink)
                      " of the jitted-*.so files that `perf inject` made are missing, and "
                      "so is their jitdump. Put a copy of that in %s.",
                      missing, code->binaries->folder);
-    JP_EACH (process, &code->processes)
+    JP_EACH (process, &code->processes) {
+        note_if_empty(&process->map, sink);
         if (process->map.fd >= 0 && !process->needs_no_map)
             read_map(code, process, sink);
+    }
     JP_EACH (note, &code->notes)
         jp_emit_note(sink, "%s", *note);
     jp_perf_code_rewind(code);

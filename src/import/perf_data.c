@@ -38,7 +38,9 @@ struct pass {
 static char *folder_of(const struct jp_input *input)
 {
     char *path = jp_copy(jp_span_of(input->is_piped ? "." : input->path));
-    char *folder = jp_copy(jp_span_of(dirname(path)));
+    const char *given = dirname(path);
+    char *folder = realpath(given, NULL);
+    folder = folder ? folder : jp_copy(jp_span_of(given));
     free(path);
     return folder;
 }
@@ -144,24 +146,43 @@ static int open_perf_data(struct jp_input *input, struct jp_error *error)
     return status;
 }
 
+static bool counts_time(const struct jp_perf_event *event)
+{
+    return event->type == PERF_TYPE_SOFTWARE && event->config <= PERF_COUNT_SW_TASK_CLOCK;
+}
+
+/* For free(). The first clock is called as we call ours, so that runs add up whichever tool made
+ * them. Counters with one name would add up within a run too, so each gets its own. */
+static char *name_of(const struct jp_perf_header *header, const struct jp_perf_event *event)
+{
+    bool is_first_clock = counts_time(event), is_repeated = false;
+    for (const struct jp_perf_event *other = header->events.items; other < event; other++) {
+        is_first_clock &= !(other->samples && counts_time(other));
+        is_repeated |= other->samples && other->name == event->name;
+    }
+    if (is_first_clock)
+        return jp_format("cpu-time");
+    if (event->name && !is_repeated)
+        return jp_copy(jp_strings_get(&header->strings, event->name));
+    return jp_format("event %" PRIu32 " (type %" PRIu32 ", config %#" PRIx64 ")",
+                     event->format.counter + 1, event->type, event->config);
+}
+
 static void emit_counter(const struct perf_data *data, const struct jp_perf_event *event,
                          struct jp_sink *sink)
 {
-    bool is_time = event->type == PERF_TYPE_SOFTWARE && event->config <= PERF_COUNT_SW_TASK_CLOCK;
+    bool is_time = counts_time(event);
+    char *name = name_of(&data->header, event);
     struct jp_counter counter = {.index = event->format.counter,
                                  .period = !event->is_frequency     ? event->rate
                                            : is_time && event->rate ? JP_SECOND / event->rate
                                                                     : 0,
                                  .flags = (is_time ? JP_COUNTER_TIME : 0U) |
                                           (event->sees_kernel ? JP_COUNTER_SEES_KERNEL : 0U),
-                                 .name = jp_strings_get(&data->header.strings, event->name)};
-    char *number = jp_format("event %" PRIu32 ":%#" PRIx64, event->type, event->config);
-    /* As we call it ourselves, so that runs add up whichever tool made them. */
-    if (is_time || !counter.name.size)
-        counter.name = jp_span_of(is_time ? "cpu-time" : number);
+                                 .name = jp_span_of(name)};
     jp_emit(sink, &(struct jp_event){JP_EVENT_COUNTER, .time = data->timeline.first_time,
                                      .counter = counter});
-    free(number);
+    free(name);
 }
 
 static void emit_start(const struct perf_data *data, struct jp_sink *sink)
@@ -215,6 +236,10 @@ static void emit_end(const struct perf_data *data, const char *path, struct jp_s
         jp_emit_note(sink,
                      "%s has no end: perf was killed or is still running, or the file was cut. It "
                      "is read as far as it goes.",
+                     path);
+    if (data->sample_types & PERF_SAMPLE_READ)
+        jp_emit_note(sink,
+                     "The samples of %s also hold readings of other events, which are not shown.",
                      path);
     note_stacks(data, path, sink);
     jp_emit(sink, &(struct jp_event){JP_EVENT_END, .time = timeline->last_time});

@@ -107,18 +107,28 @@ static void add_build_id(struct jp_perf_header *header, struct jp_cursor *in)
         jp_must(jp_table_set(&header->build_ids, path, 0, intern(header, id)));
 }
 
+/* With these, the command after "--" only says how long to record. */
+static bool chooses_target(struct jp_span option)
+{
+    static const char *const prefixes[] = {"-p",    "-t",    "-a",         "-u",    "-C",
+                                           "--pid", "--tid", "--all-cpus", "--uid", "--cpu"};
+    for (size_t i = 0; i < JP_LENGTH(prefixes); i++)
+        if (jp_span_starts(option, prefixes[i]))
+            return true;
+    return false;
+}
+
 /* The recorded command where "--" shows it, and otherwise all of perf's own. */
 static void read_command(struct jp_perf_header *header, struct jp_cursor *in)
 {
     struct jp_buffer line = {0};
-    bool is_past_options = false;
+    bool keeps_rest = false;
     for (uint32_t count = jp_read_u32(in); count > 0 && !in->failed; count--) {
         struct jp_span word = take_text(in);
         jp_put_format(&line, "%.*s ", JP_SPAN_ARGS(word));
-        if (!is_past_options && jp_span_is(word, "--")) {
+        if (!keeps_rest && jp_span_is(word, "--"))
             jp_buffer_clear(&line);
-            is_past_options = true;
-        }
+        keeps_rest |= jp_span_is(word, "--") || chooses_target(word);
     }
     header->command = intern(header, jp_span_trim(jp_buffer_span(&line)));
     jp_buffer_free(&line);

@@ -1,7 +1,8 @@
 #include "import/perf_injected.h"
 
-#include "symbols/dwarf_lines.h"
+#include "events/tables.h"
 
+#include <elfutils/libdw.h>
 #include <gelf.h>
 
 bool jp_is_injected(struct jp_span path, uint64_t *pid)
@@ -39,6 +40,30 @@ static uint64_t read_sections(Elf *elf, struct jp_code *code)
     return address;
 }
 
+/* There is one unit. It has no address range, by which symbols/dwarf_lines.h would find it. */
+static void put_lines(Elf *elf, uint64_t start, uint64_t size, struct jp_buffer *table)
+{
+    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    Dwarf_Off next;
+    Dwarf_CU *unit = NULL;
+    Dwarf_Lines *rows;
+    size_t count;
+    if (!dwarf || dwarf_next_lines(dwarf, 0, &next, &unit, NULL, NULL, &rows, &count) != 0)
+        count = 0;
+    struct jp_line previous = {0};
+    for (size_t i = 0; i < count; i++) {
+        Dwarf_Line *row = dwarf_onesrcline(rows, i);
+        Dwarf_Addr address;
+        int line;
+        if (dwarf_lineaddr(row, &address) == 0 && dwarf_lineno(row, &line) == 0 &&
+            address - start < size && address - start >= previous.offset)
+            jp_line_put(table, &previous,
+                        (struct jp_line){address - start, (uint32_t)line, 0,
+                                         jp_span_of(dwarf_linesrc(row, NULL, NULL))});
+    }
+    dwarf_end(dwarf);
+}
+
 bool jp_injected_emit(int fd, struct jp_event event, struct jp_sink *sink)
 {
     elf_version(EV_CURRENT);
@@ -47,11 +72,9 @@ bool jp_injected_emit(int fd, struct jp_event event, struct jp_sink *sink)
     bool is_sound = event.code.size && event.code.name.size;
     if (is_sound) {
         struct jp_buffer table = {0};
-        struct jp_dwarf_lines *lines = jp_dwarf_lines_open(elf);
-        jp_dwarf_lines_put(lines, address, event.code.size, &table);
+        put_lines(elf, address, event.code.size, &table);
         event.code.lines = jp_buffer_span(&table);
         jp_emit(sink, &event);
-        jp_dwarf_lines_close(lines);
         jp_buffer_free(&table);
     }
     elf_end(elf);

@@ -1,7 +1,9 @@
 #include "import/perfmap.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
+#define SEARCH_STEP 256
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static bool take_number(struct jp_span *rest, uint64_t *value)
@@ -46,6 +48,23 @@ static void skip_filler(struct jp_stream *stream, struct jp_perfmap_filler *fill
     }
 }
 
+/* A newline ends a line, and so does a CR alone if a number follows. NULL if there is neither. It
+ * looks in short steps, since a file may have only one of the two. */
+static const char *find_end(struct jp_span bytes)
+{
+    const char *limit = bytes.size ? bytes.data + bytes.size : NULL;
+    for (; bytes.size; bytes = jp_span_after(bytes, SEARCH_STEP)) {
+        const char *end = memchr(bytes.data, '\n', JP_MIN(bytes.size, SEARCH_STEP));
+        const char *stop = end ? end : bytes.data + JP_MIN(bytes.size, SEARCH_STEP);
+        for (const char *at = bytes.data; (at = memchr(at, '\r', (size_t)(stop - at))); at++)
+            if (at + 1 < limit && isxdigit((uint8_t)at[1]))
+                return at;
+        if (end)
+            return end;
+    }
+    return NULL;
+}
+
 bool jp_perfmap_next(struct jp_stream *stream, bool is_final, struct jp_perfmap_line *line)
 {
     line->has_mark =
@@ -56,12 +75,12 @@ bool jp_perfmap_next(struct jp_stream *stream, bool is_final, struct jp_perfmap_
     line->offset = stream->offset;
     for (size_t wanted = 1;;) {
         struct jp_span ahead = jp_stream_peek(stream, wanted);
-        const char *end = ahead.size ? memchr(ahead.data, '\n', ahead.size) : NULL;
+        const char *end = find_end(ahead);
         bool is_at_end = ahead.size < wanted;
         if (end || ahead.size >= JP_PERFMAP_LINE_LIMIT || (is_at_end && is_final && ahead.size)) {
-            line->is_ended = end;
+            line->end = (char)(end ? *end : 0);
             line->text = jp_span_head(ahead, end ? (size_t)(end - ahead.data) : ahead.size);
-            jp_stream_skip(stream, line->text.size + line->is_ended);
+            jp_stream_skip(stream, line->text.size + (end != NULL));
             return true;
         }
         if (is_at_end)

@@ -24,7 +24,7 @@ void jp_perfmap_read(struct jp_perfmap *map, struct jp_arrival arrival, bool is_
 struct jp_perfmap_line {
     uint64_t offset;
     struct jp_span text; /* without its newline; valid until the next line is looked for */
-    bool is_ended;       /* by a newline */
+    char end;            /* a newline; a CR that stands alone; or NUL if it has none */
     bool has_mark;       /* a byte order mark came before `text` */
     /* White space and NULs before it or, after the last line, before the end of the file. */
     struct jp_perfmap_filler {

@@ -14,6 +14,7 @@
 
 #define MARKER "==xx==xx=="
 #define PERIOD_LIMIT UINT64_C(1000000000) /* microseconds */
+#define TITLE_LIMIT 256                   /* what may come before the first marker */
 #define PID 1
 /* The library that reicast's own analyser takes the link map to be about. */
 #define CORE_LIBRARY "libnullDC_Core.so"
@@ -49,8 +50,15 @@ struct pass {
 
 static bool is_reprof(struct jp_span head)
 {
-    jp_take_prefix(&head, "\xef\xbb\xbf");
-    return jp_span_starts(jp_span_trim(head), MARKER);
+    head = jp_span_head(head, TITLE_LIMIT);
+    return head.size && memmem(head.data, head.size, MARKER, strlen(MARKER));
+}
+
+/* Blank rows count for nothing, so CR LF may become two line ends. */
+static void unify_line_ends(struct jp_buffer *text)
+{
+    for (char *at = text->data; (at = memchr(at, '\r', (size_t)(text->data + text->size - at)));)
+        *at = '\n';
 }
 
 /* A body without a final newline has the next marker on its last line. */
@@ -189,6 +197,7 @@ static uint64_t period_of(const struct section *section)
 static int read_sections(struct reprof *reprof, const char *path, struct jp_error *error)
 {
     bool has_samples = false;
+    unify_line_ends(&reprof->text);
     split_sections(reprof);
     JP_EACH (section, &reprof->sections) {
         if (jp_span_is(section->type, "vaddr"))
@@ -245,7 +254,7 @@ static void emit_symbol(struct pass *pass, uint64_t address)
                 &(struct jp_event){JP_EVENT_SYMBOL,
                                    .symbol = {function.start + library->base - mapping->bias,
                                               function.size, jp_span_of(function.name),
-                                              mapping->path}});
+                                              .module = mapping->path}});
         return;
     }
 }
@@ -265,17 +274,29 @@ static void emit_tick(struct pass *pass, const uint64_t *addresses)
     }
 }
 
+/* The size of a last row that a crash may have cut within a number, or 0. That is a row without its
+ * newline, unless it is as long as the one before. */
+static size_t cut_row_size(struct jp_span body)
+{
+    struct jp_span row = {0}, previous = {0};
+    if (jp_span_ends(body, "\n"))
+        return 0;
+    while (body.size) {
+        previous = jp_span_trim(row);
+        row = jp_take_until(&body, '\n');
+    }
+    return jp_span_trim(row).size && jp_span_trim(row).size < previous.size ? row.size : 0;
+}
+
 static void emit_samples(struct pass *pass, const struct section *section)
 {
     uint64_t period = period_of(section);
     jp_emit(pass->sink,
             &(struct jp_event){JP_EVENT_COUNTER, .counter = {0, jp_span_of("wall-time"), period,
                                                              JP_COUNTER_TIME | JP_COUNTER_WALL}});
-    /* A last row without its newline was cut by a crash, perhaps within a number. */
     struct jp_span body = section->body;
-    while (body.size && body.data[body.size - 1] != '\n')
-        body.size--;
-    pass->bad_rows += jp_span_trim(jp_span_after(section->body, body.size)).size > 0;
+    body.size -= cut_row_size(body);
+    pass->bad_rows += body.size < section->body.size;
     for (struct jp_span row; next_row(&body, &row); pass->time += period) {
         uint64_t addresses[JP_LENGTH(thread_names)];
         if (take_address(&row, &addresses[0]) && take_address(&row, &addresses[1]) && !row.size)

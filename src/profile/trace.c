@@ -54,7 +54,9 @@ static void name_thread(struct jp_trace *trace, const struct jp_event *event)
         add_thread(trace, event, parent == JP_NONE ? 0 : profile->threads.items[parent].name);
         return;
     }
-    uint32_t thread = thread_of(trace, event);
+    /* What a shell did is not the doing of the program that it becomes. */
+    uint32_t thread =
+        event->type == JP_EVENT_EXEC ? add_thread(trace, event, 0) : thread_of(trace, event);
     if (name)
         profile->threads.items[thread].name = name;
 }

@@ -1,0 +1,15 @@
+if(NOT JITPROF_TOOL)
+  return()
+endif()
+
+add_library(test_import_writers STATIC dump_writer.c perf_writer.c)
+target_link_libraries(test_import_writers PUBLIC jp_must zstd)
+add_library(test_import STATIC transcript.c)
+target_link_libraries(test_import PUBLIC test_import_writers test_report jp_import)
+
+foreach(name jitdump jitdump_lines perfmap block_names check perf_file reprof)
+  jitprof_test(${name}_test.c USES test_import)
+endforeach()
+jitprof_test(real_perf_test.c USES test_report)
+jitprof_test(import_test.c USES test_report LABELS native)
+jitprof_test(runtimes_test.c USES test_report LABELS interop)
