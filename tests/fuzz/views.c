@@ -121,17 +121,16 @@ static void show_export(struct viewing *viewing)
     const struct jp_profile *profile = viewing->profiles;
     struct jp_buffer file = {0};
     struct jp_map_outcome outcome;
-    uint32_t counter = pick(viewing, JP_MAX(profile->counters.count, 1));
     switch (pick(viewing, 4)) {
     case 0:
-        jp_export_folded(profile, counter, &file);
+        jp_export_folded(profile, &file);
         fprintf(viewing->out, "%s", jp_buffer_text(&file));
         break;
     case 1:
-        jp_export_pprof(profile, counter, &file);
+        jp_export_pprof(profile, &file);
         break;
     case 2:
-        if (jp_export_firefox(profile, counter, &file, NULL) == 0) {
+        if (jp_export_firefox(profile, &file, NULL) == 0) {
             json_t *document =
                 json_loadb(file.data, file.size, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
             fuzz_check(document);
