@@ -7,7 +7,10 @@
  * collector thread. Each run's bucket is checked.
  *
  * The clock rows do the same for a loop of fixed length that is sampled at 10 kHz. There both pay
- * for the same timer interrupt. */
+ * for the same timer interrupt.
+ *
+ * The last row is the wall time that `jitprof record -e page-faults -c 1` adds to a program with
+ * half a million faults, until its recording is finished. None may be lost. */
 #include "histogram/loops.h"
 #include "histogram/papi.h"
 #include "support/bench.h"
@@ -19,6 +22,7 @@
 #define FAULTS 10000
 #define TURNS 30000000
 #define RESTARTS 1000
+#define RECORDED_BURSTS 50
 
 enum way {
     PLAIN,
@@ -122,8 +126,24 @@ static double restart_time(void)
     return (double)time / RESTARTS;
 }
 
-int main(void)
+static double recording_cost(void)
 {
+    bench_enter_scratch();
+    double plain = bench_best(3, "bench_histogram fault").seconds;
+    struct bench_run recorded =
+        bench_best(3, "jitprof record -e page-faults -c 1 -- bench_histogram fault");
+    bench_require(bench_number_after(recorded.output, "ambiguous, ") == 0, "samples were lost");
+    return (recorded.seconds - plain) * 1e9 / (RECORDED_BURSTS * FAULTS);
+}
+
+int main(int count, char **words)
+{
+    (void)words;
+    if (count > 1) {
+        for (int i = 0; i < RECORDED_BURSTS; i++)
+            fault(native_loops, FAULTS);
+        return 0;
+    }
     const char *obstacle = papi_load();
     bench_require(!obstacle, "%s", obstacle);
     loops = generate_loops();
@@ -137,6 +157,7 @@ int main(void)
     bench_row("page fault, by announced block", faults[BY_BLOCK], faults[PAPI], "ns", "2x");
     bench_row("clock tick, with its interrupt", ticks[THIS_THREAD], ticks[PAPI], "ns", "");
     bench_row("a stop and a start", restart_time(), 0, "ns", "");
+    bench_row("page fault, through jitprof record", recording_cost(), faults[PAPI], "ns", "2x");
     jitprof_close(jp);
     return 0;
 }

@@ -45,7 +45,7 @@ int main(void)
     jitprof_histogram_text_range(&region.start, &text_size);
     region.scale = JITPROF_SCALE(1);
     region.size = jitprof_histogram_buffer_size(text_size, region.scale, 32);
-    region.buckets = calloc(1, region.size);
+    region.buckets = region.size ? calloc(1, region.size) : NULL;
 
     struct jitprof_histogram_event event;
     memset(&event, 0, sizeof event);

@@ -11,6 +11,7 @@ jitprof_test(rules_test.c USES test_sets)
 jitprof_test(names_test.c USES test_sets)
 jitprof_test(sets_test.c USES test_sets LABELS threads)
 jitprof_test(blocks_test.c USES test_sets LABELS threads)
+jitprof_test(polling_test.c USES test_sets LABELS native)
 jitprof_test(hazards_test.c USES test_sets LABELS native)
 jitprof_test(papi_test.c USES test_sets test_papi LABELS interop native)
 

@@ -78,6 +78,7 @@ static void check(int status, const char *what)
 
 int papi_start(const struct jitprof_histogram_event *event)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the layout is PAPI's */
     static struct papi_region {
         void *buckets;
         unsigned size;

@@ -26,6 +26,7 @@ struct jitprof_histogram_event event_over(const char *loops, const char *name, u
                                           uint32_t scale, uint32_t bits)
 {
     size_t size = jitprof_histogram_buffer_size(LOOPS_SIZE, scale, bits);
+    require_true(size > 0);
     struct jitprof_histogram_region *region = test_keep(malloc(sizeof *region));
     *region = (struct jitprof_histogram_region){test_keep(calloc(1, size)), size, (uintptr_t)loops,
                                                 scale};
