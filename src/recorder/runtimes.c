@@ -58,6 +58,8 @@ const struct jp_runtime jp_runtimes[] = {
         .settings = {{"ERL_AFLAGS", "+JPperf dump", JP_JOIN_OPTIONS, NULL, DUMP}},
         /* The launcher copies our option to the command line, so the user's is a second one. */
         .user_words = {{0}, {"?JPperf true", "?JPperf dump *JPperf dump"}},
+        .caveat = "Erlang keeps no frame pointers by default, so callers are missing. To see them, "
+                  "at a cost in speed, run with +JPperf true.",
         .advice = "Erlang named no code. To attach, start it with +JPperf true.",
     },
     {
