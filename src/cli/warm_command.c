@@ -111,7 +111,7 @@ static int refuse_output(struct job *job, const struct jp_error *why)
 static int write_profile(struct job *job, int (*make)(struct job *))
 {
     struct jp_warm_files files;
-    struct jp_warm_commit commit = {.lock = -1};
+    struct jp_warm_commit commit = {0};
     struct jp_warm_load old = {0};
     int status = jp_warm_files_init(&files, job->output, &job->error);
     if (!status)

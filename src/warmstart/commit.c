@@ -14,13 +14,6 @@ enum {
     NAME_SIZE = PATH_MAX + 32
 };
 
-bool jp_warm_lock_byte(int fd, uint64_t offset, short type)
-{
-    struct flock range = {
-        .l_type = type, .l_whence = SEEK_SET, .l_start = (off_t)offset, .l_len = 1};
-    return fcntl(fd, F_OFD_SETLK, &range) == 0;
-}
-
 bool jp_warm_may_write(uint64_t size)
 {
     struct rlimit limit;
@@ -44,7 +37,7 @@ static int make_folders(const char *folder, struct jp_error *error)
 static int wait_for_lock(const struct jp_warm_commit *commit, struct jp_error *error)
 {
     uint64_t deadline = jp_now() + LOCK_PATIENCE * JP_SECOND;
-    while (!jp_warm_lock_byte(commit->lock, 0, F_WRLCK)) {
+    while (!jp_warm_lock_byte(&commit->lock, 0, F_WRLCK)) {
         if (errno != EAGAIN && errno != EACCES)
             return jp_fail_errno(error, "cannot lock %s", commit->files->lock);
         if (jp_now() > deadline)
@@ -60,26 +53,25 @@ int jp_warm_commit_begin(struct jp_warm_commit *commit, const struct jp_warm_fil
                          bool create, struct jp_error *error)
 {
     struct stat about;
-    int flags = O_RDWR | O_NOFOLLOW | (create ? O_CREAT : 0);
-    *commit = (struct jp_warm_commit){files, jp_open_regular(AT_FDCWD, files->lock, flags, &about),
-                                      false};
-    if (commit->lock < 0 && errno == ENOENT) {
+    int flags = create ? O_CREAT : 0;
+    *commit = (struct jp_warm_commit){.files = files};
+    if (!jp_warm_lock_file_open(&commit->lock, files->lock, flags, &about) && errno == ENOENT) {
         int status = create ? make_folders(files->folder, error) : 0;
         if (status || !create)
             return status;
-        commit->lock = jp_open_regular(AT_FDCWD, files->lock, flags, &about);
+        jp_warm_lock_file_open(&commit->lock, files->lock, flags, &about);
     }
-    if (commit->lock < 0)
+    if (!commit->lock.is_open)
         return jp_fail_errno(error, "cannot open %s", files->lock);
     return wait_for_lock(commit, error);
 }
 
 void jp_warm_commit_end(struct jp_warm_commit *commit)
 {
-    /* Closing is not enough: a child that was forked meanwhile shares the descriptor. */
-    if (commit->lock >= 0)
-        jp_warm_lock_byte(commit->lock, 0, F_UNLCK);
-    jp_close(&commit->lock);
+    /* Closing is not enough: a child that has yet to run, or to exec, shares the descriptor. */
+    if (commit->lock.is_open)
+        jp_warm_lock_byte(&commit->lock, 0, F_UNLCK);
+    jp_warm_lock_file_close(&commit->lock);
 }
 
 /* Writes the new contents to disk under the name `draft`. Under the lock that name is fixed, so
@@ -88,7 +80,7 @@ static int write_draft(const struct jp_warm_commit *commit, struct jp_span bytes
                        char draft[NAME_SIZE], struct jp_error *error)
 {
     const char *path = commit->files->main;
-    if (commit->lock >= 0)
+    if (commit->lock.is_open)
         snprintf(draft, NAME_SIZE, "%s.saving", path);
     else
         snprintf(draft, NAME_SIZE, "%s.saving-%d", path, (int)gettid());

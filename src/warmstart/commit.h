@@ -3,11 +3,13 @@
 #define JP_WARMSTART_COMMIT_H
 
 #include "warmstart/files.h"
+#include "warmstart/lock_file.h"
 
-/* A writer holds the lock from reading the old profile until the new one is in place. */
+/* A writer holds the lock from reading the old profile until the new one is in place. Start from
+ * {0}. */
 struct jp_warm_commit {
     const struct jp_warm_files *files;
-    int lock;      /* -1 if there is no lock file */
+    struct jp_warm_lock_file lock; /* not open if there is no lock file */
     bool replaced; /* the main file is the new one, even if a later step failed */
 };
 
@@ -22,10 +24,6 @@ int jp_warm_commit(struct jp_warm_commit *commit, const struct jp_warm_load *old
                    struct jp_warm_profile *profile, struct jp_error *error);
 
 void jp_warm_commit_end(struct jp_warm_commit *commit);
-
-/* Takes or releases (F_WRLCK, F_UNLCK) one byte of the lock file, without waiting. The lock belongs
- * to the descriptor, so it also parts two handles in one process, and it ends with its owner. */
-bool jp_warm_lock_byte(int fd, uint64_t offset, short type);
 
 /* Whether a file may grow to `size` without the host getting SIGXFSZ. If not, errno is set. */
 bool jp_warm_may_write(uint64_t size);

@@ -44,7 +44,6 @@ static struct jitprof_warm *create(const struct jitprof_warm_options *options)
         .options = *options,
         .owner = getpid(),
         .mutex = PTHREAD_MUTEX_INITIALIZER,
-        .journal.file.fd = -1,
         .budget = UINT64_MAX,
         .saving = PTHREAD_MUTEX_INITIALIZER,
         .timer = {.tick = save_in_background,
@@ -59,8 +58,8 @@ static void destroy(struct jitprof_warm *warm)
 {
     /* An offer that is still open did not crash, since we got here. */
     JP_EACH (desk, &warm->desks)
-        if (desk->ticket && desk->slot.number)
-            jp_warm_journal_write(&warm->journal, &desk->slot, 0, JP_WARM_CLEAN);
+        if (desk->ticket && desk->slot)
+            jp_warm_journal_write(&warm->journal, desk->slot, 0, JP_WARM_CLEAN);
     free(warm->desks.items);
     jp_warm_journal_close(&warm->journal);
     jp_warm_queue_free(&warm->queue);
@@ -124,10 +123,8 @@ int jitprof_warm_close(struct jitprof_warm *warm)
     if (!warm)
         return 0;
     /* A forked child has no thread to join, and the memory may be halfway through a change. */
-    if (getpid() != warm->owner) {
-        jp_guarded_fd_close(&warm->journal.file);
+    if (getpid() != warm->owner)
         return JITPROF_ESTATE;
-    }
     jp_warm_timer_end(&warm->timer);
     int status = jitprof_warm_save(warm);
     destroy(warm);

@@ -17,7 +17,7 @@
 struct jp_warm_desk {
     struct jp_warm_entry entry; /* with its offset in a named module */
     uint32_t rank, load;
-    struct jp_warm_claim slot; /* number 0 if the journal has failed */
+    uint32_t slot; /* 0 if the journal has failed */
     uint64_t ticket;           /* 0 unless an offer is open */
 };
 

@@ -1,10 +1,8 @@
 #include "warmstart/journal.h"
 
-#include "base/clock.h"
 #include "warmstart/commit.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -37,19 +35,19 @@ static bool is_filled(const struct jp_warm_slot *slot)
 static bool read_filled(const struct jp_warm_journal *journal, uint32_t number,
                         struct jp_warm_slot *slot)
 {
-    return jp_read_at(journal->file.fd, slot, sizeof *slot, offset_of(number)) == sizeof *slot &&
+    return jp_read_at(journal->lock.file.fd, slot, sizeof *slot, offset_of(number)) == sizeof *slot &&
            is_filled(slot);
 }
 
 static bool lock(const struct jp_warm_journal *journal, uint32_t number, short type)
 {
-    return jp_warm_lock_byte(journal->file.fd, offset_of(number), type);
+    return jp_warm_lock_byte(&journal->lock, offset_of(number), type);
 }
 
 /* The host may have closed the descriptor, and opened a file of its own under the same number. */
 static bool is_still_ours(const struct jp_warm_journal *journal)
 {
-    if (jp_guarded_fd_is_ours(&journal->file))
+    if (jp_guarded_fd_is_ours(&journal->lock.file))
         return true;
     errno = EBADF;
     return false;
@@ -57,18 +55,13 @@ static bool is_still_ours(const struct jp_warm_journal *journal)
 
 static bool open_file(struct jp_warm_journal *journal, int flags, struct stat *about)
 {
-    int fd = jp_open_regular(AT_FDCWD, journal->path, O_RDWR | O_NOFOLLOW | flags, about);
-    if (fd < 0)
+    if (!jp_warm_lock_file_open(&journal->lock, journal->path, flags, about))
         return false;
     if (about->st_nlink > 1) { /* writing would change a file of another name */
-        jp_close(&fd);
+        jp_warm_lock_file_close(&journal->lock);
         errno = EMLINK;
-        return false;
     }
-    /* Raising makes the kernel grow its table, which takes milliseconds once there are threads. */
-    journal->file = (struct jp_guarded_fd){fd <= STDERR_FILENO ? jp_fd_raise(fd) : fd,
-                                           about->st_dev, about->st_ino};
-    return true;
+    return journal->lock.is_open;
 }
 
 /* Looks at a slot that seemed filled again, under its lock: the owner may just have left. */
@@ -90,7 +83,7 @@ static int by_place_then_worst(const void *left, const void *right)
 
 int jp_warm_journal_open(struct jp_warm_journal *journal, const char *path, struct jp_error *error)
 {
-    *journal = (struct jp_warm_journal){.path = path, .file.fd = -1};
+    *journal = (struct jp_warm_journal){.path = path};
     struct stat about;
     /* If the file is there but cannot be used, the first claim says so. */
     if (!open_file(journal, 0, &about))
@@ -99,7 +92,7 @@ int jp_warm_journal_open(struct jp_warm_journal *journal, const char *path, stru
     for (uint32_t first = 0; first < SLOT_LIMIT && offset_of(first) < (uint64_t)about.st_size;
          first += JP_LENGTH(slots)) {
         size_t wanted = JP_MIN(sizeof slots, (uint64_t)about.st_size - offset_of(first));
-        ssize_t size = jp_read_at(journal->file.fd, slots, wanted, offset_of(first));
+        ssize_t size = jp_read_at(journal->lock.file.fd, slots, wanted, offset_of(first));
         for (uint32_t i = 0; (ssize_t)offset_of(i + 1) <= size; i++)
             if (is_filled(&slots[i]) && !collect_crash(journal, first + i))
                 return jp_fail_memory(error);
@@ -110,9 +103,7 @@ int jp_warm_journal_open(struct jp_warm_journal *journal, const char *path, stru
 
 void jp_warm_journal_close(struct jp_warm_journal *journal)
 {
-    if (journal->mapped && journal->mapped != MAP_FAILED)
-        munmap(journal->mapped, offset_of(SLOT_LIMIT));
-    jp_guarded_fd_close(&journal->file);
+    jp_warm_lock_file_close(&journal->lock);
     JP_ARRAY_FREE(&journal->crashes);
 }
 
@@ -124,11 +115,11 @@ struct jp_warm_crash *jp_warm_journal_find(const struct jp_warm_journal *journal
                : NULL;
 }
 
-int jp_warm_journal_claim(struct jp_warm_journal *journal, struct jp_warm_claim *claim,
+int jp_warm_journal_claim(struct jp_warm_journal *journal, uint32_t *number,
                           struct jp_error *error)
 {
     struct stat about;
-    if (journal->file.fd < 0 ? !open_file(journal, O_CREAT, &about) : !is_still_ours(journal))
+    if (journal->lock.is_open ? !is_still_ours(journal) : !open_file(journal, O_CREAT, &about))
         return jp_fail_errno(error, "cannot open %s", journal->path);
     while (journal->claimed < SLOT_LIMIT - 1) {
         uint32_t next = ++journal->claimed;
@@ -139,7 +130,7 @@ int jp_warm_journal_claim(struct jp_warm_journal *journal, struct jp_warm_claim 
         } else if (read_filled(journal, next, &slot)) {
             lock(journal, next, F_UNLCK);
         } else if (jp_warm_may_write(offset_of(next + 1))) {
-            claim->number = next;
+            *number = next;
             return 0;
         } else {
             return jp_fail_errno(error, "cannot write %s", journal->path);
@@ -148,47 +139,14 @@ int jp_warm_journal_claim(struct jp_warm_journal *journal, struct jp_warm_claim 
     return jp_fail(error, JITPROF_ELIMIT, "%s has no free slot", journal->path);
 }
 
-static struct jp_warm_slot slot_of(uint64_t place, enum jp_warm_mark mark)
+/* A store to a mapping would be faster, but raises SIGBUS in the host if the file has shrunk. */
+bool jp_warm_journal_write(const struct jp_warm_journal *journal, uint32_t number, uint64_t place,
+                           enum jp_warm_mark mark)
 {
     struct jp_warm_slot slot = {.place = place, .mark = mark};
     slot.check = check_of(&slot);
-    return slot;
-}
-
-static bool write_to_file(const struct jp_warm_journal *journal, uint32_t number,
-                          struct jp_warm_slot slot)
-{
     return is_still_ours(journal) &&
-           pwrite(journal->file.fd, &slot, sizeof slot, (off_t)offset_of(number)) == sizeof slot;
-}
-
-static bool is_mapped(struct jp_warm_journal *journal)
-{
-    if (!journal->mapped && is_still_ours(journal)) {
-        journal->mapped = mmap(NULL, offset_of(SLOT_LIMIT), PROT_READ | PROT_WRITE, MAP_SHARED,
-                               journal->file.fd, 0);
-        /* In a child, the mapping would keep our locks alive. */
-        if (journal->mapped != MAP_FAILED)
-            madvise(journal->mapped, offset_of(SLOT_LIMIT), MADV_DONTFORK);
-    }
-    return journal->mapped && journal->mapped != MAP_FAILED;
-}
-
-/* A system call can cost more than a translation, and a store to a mapping raises SIGBUS if the
- * file has shrunk or the disk is full. So the first write in each tick of the clock is a system
- * call, which secures the slot or fails, and only the others go through the mapping. */
-bool jp_warm_journal_write(struct jp_warm_journal *journal, struct jp_warm_claim *claim,
-                           uint64_t place, enum jp_warm_mark mark)
-{
-    uint64_t tick = jp_clock(CLOCK_MONOTONIC_COARSE);
-    if (claim->secured == tick && is_mapped(journal)) {
-        journal->mapped[claim->number] = slot_of(place, mark);
-        return true;
-    }
-    if (!write_to_file(journal, claim->number, slot_of(place, mark)))
-        return false;
-    claim->secured = tick;
-    return true;
+           pwrite(journal->lock.file.fd, &slot, sizeof slot, (off_t)offset_of(number)) == sizeof slot;
 }
 
 static bool holds(const struct jp_warm_journal *journal, const struct jp_warm_crash *crash)
@@ -205,6 +163,6 @@ void jp_warm_journal_forget(const struct jp_warm_journal *journal,
     if (!is_still_ours(journal) || !holds(journal, crash) || !lock(journal, crash->number, F_WRLCK))
         return;
     if (holds(journal, crash) && jp_warm_may_write(offset_of(crash->number + 1)))
-        write_to_file(journal, crash->number, slot_of(0, JP_WARM_CLEAN));
+        jp_warm_journal_write(journal, crash->number, 0, JP_WARM_CLEAN);
     lock(journal, crash->number, F_UNLCK);
 }

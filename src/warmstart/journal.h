@@ -5,8 +5,8 @@
 #ifndef JP_WARMSTART_JOURNAL_H
 #define JP_WARMSTART_JOURNAL_H
 
-#include "base/guarded_fd.h"
 #include "warmstart/entries.h"
+#include "warmstart/lock_file.h"
 
 struct jp_warm_slot {
     uint64_t place; /* jp_warm_place_id */
@@ -20,16 +20,9 @@ struct jp_warm_crash {
     bool applied;    /* to an entry */
 };
 
-/* A slot of ours. Start from {0}. */
-struct jp_warm_claim {
-    uint32_t number;  /* from 1 */
-    uint64_t secured; /* the tick of the coarse clock in which a system call last wrote it */
-};
-
 struct jp_warm_journal {
     const char *path; /* borrowed */
-    struct jp_guarded_fd file;
-    struct jp_warm_slot *mapped; /* NULL until it pays; MAP_FAILED where it cannot be done */
+    struct jp_warm_lock_file lock;
     uint32_t claimed;            /* no slot above this number is ours */
     JP_ARRAY(struct jp_warm_crash) crashes; /* as found at the start */
 };
@@ -44,12 +37,12 @@ void jp_warm_journal_close(struct jp_warm_journal *journal);
 /* The crash with the highest mark at that place, or NULL. */
 struct jp_warm_crash *jp_warm_journal_find(const struct jp_warm_journal *journal, uint64_t place);
 
-/* Makes a slot ours until the journal is closed. */
-int jp_warm_journal_claim(struct jp_warm_journal *journal, struct jp_warm_claim *claim,
+/* Makes a slot ours until the journal is closed, and gives its number, from 1. */
+int jp_warm_journal_claim(struct jp_warm_journal *journal, uint32_t *number,
                           struct jp_error *error);
 
 /* Fills one of our slots, or with JP_WARM_CLEAN empties it. False, with errno set, on failure. */
-bool jp_warm_journal_write(struct jp_warm_journal *journal, struct jp_warm_claim *claim,
+bool jp_warm_journal_write(const struct jp_warm_journal *journal, uint32_t number,
                            uint64_t place, enum jp_warm_mark mark);
 
 /* Empties the crash's slot, unless another process has done so. */

@@ -20,7 +20,7 @@ static void report_journal(struct jitprof_warm *warm, struct jp_error *error)
 static void write_slot(struct jitprof_warm *warm, struct jp_warm_desk *desk, uint64_t place,
                        enum jp_warm_mark mark)
 {
-    if (!desk->slot.number || jp_warm_journal_write(&warm->journal, &desk->slot, place, mark))
+    if (!desk->slot || jp_warm_journal_write(&warm->journal, desk->slot, place, mark))
         return;
     struct jp_error error;
     jp_error_set_errno(&error, errno, "cannot write %s", warm->journal.path);
@@ -142,7 +142,7 @@ static struct jitprof_warm_offer hand_out(struct jitprof_warm *warm, size_t numb
     const struct jp_warm_entry *entry = &desk->entry;
     const struct jp_warm_module *module = &warm->modules.by_id.items[entry->module];
     struct jp_error error;
-    if (!desk->slot.number && !warm->journal_failed &&
+    if (!desk->slot && !warm->journal_failed &&
         jp_warm_journal_claim(&warm->journal, &desk->slot, &error))
         report_journal(warm, &error);
     write_slot(warm, desk, place_of(warm, entry), mark_for_crash(entry));

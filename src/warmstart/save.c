@@ -126,7 +126,7 @@ static int merge_and_commit(struct jitprof_warm *warm, struct jp_warm_commit *co
 
 static int save(struct jitprof_warm *warm, struct jp_error *error)
 {
-    struct jp_warm_commit commit = {.lock = -1};
+    struct jp_warm_commit commit = {0};
     struct jp_warm_profile profile = {0};
     /* In this order, every note's module has its name. */
     int status = jp_warm_notes_collect(&warm->notes, &profile) && copy_module_names(warm, &profile)

@@ -1,4 +1,5 @@
 /* Warm-ups that die, and entries that cannot be translated. */
+#include "warmstart/commit.h"
 #include "warmstart/host.h"
 
 #include <fcntl.h>
@@ -146,16 +147,52 @@ TEST(a_descriptor_that_the_host_took_over_is_left_alone)
     assert_int_equal(lseek(lowest, 0, SEEK_END), 0);
 }
 
-TEST(a_lock_file_that_is_emptied_between_warm_ups_does_no_harm)
+TEST(a_lock_file_that_is_emptied_during_a_warm_up_does_no_harm)
 {
     remember(0, 1000);
     struct jitprof_warm *warm = open_game();
-    for (int round = 0; round < 2; round++) {
-        assert_int_equal(warm_up(warm).count, 1000);
+    for (int i = 0; i < 1000; i++) {
+        struct jitprof_warm_offer offer = take_offer(warm);
         assert_ok(truncate(PROFILE ".lock", 0));
-        usleep(50000); /* several ticks of the slowest kernel clock */
-        add_module(warm, "game", BASE);
+        assert_ok(jitprof_warm_done(warm, &offer, JITPROF_WARM_TRANSLATED));
     }
     assert_ok(jitprof_warm_close(warm));
     assert_string_equal(logged(), "");
+    assert_remembered("0-999");
+}
+
+/* Forks a child that lives until `lifeline` has no writer, and waits until it runs. */
+static void leave_a_child(const int lifeline[2])
+{
+    int started[2];
+    char byte;
+    assert_ok(pipe(started));
+    bool is_child = fork() == 0;
+    close(started[1]);
+    close(lifeline[1]);
+    assert_ok(read(is_child ? lifeline[0] : started[0], &byte, 1));
+    if (is_child)
+        _exit(0);
+}
+
+TEST(a_child_that_outlives_a_crash_neither_hides_it_nor_blocks_saves)
+{
+    remember(0, 10);
+    int lifeline[2];
+    assert_ok(pipe(lifeline));
+    pid_t parent = fork();
+    if (parent == 0) {
+        take_offer(open_game());
+        struct jp_warm_files files;
+        struct jp_warm_commit save;
+        assert_ok(jp_warm_files_init(&files, PROFILE, NULL));
+        assert_ok(jp_warm_commit_begin(&save, &files, true, NULL));
+        leave_a_child(lifeline);
+        raise(SIGKILL);
+    }
+    assert_int_equal(status_of(parent), KILLED);
+    assert_remembered("1-9");
+    remember(10, 1);
+    assert_remembered("10 1-9");
+    close(lifeline[1]);
 }
