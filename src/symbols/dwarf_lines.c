@@ -1,3 +1,6 @@
+/* Linkers move the debug information of discarded code to address 0, where it overlaps a program
+ * that is linked low. libdw sorts all rows of a unit into one list, so there the real ones cannot be
+ * told from the others, and no line is given. */
 #include "symbols/dwarf_lines.h"
 
 #include "base/must.h"
@@ -7,9 +10,15 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+struct unit {
+    Dwarf_Die die;
+    bool examined;
+    uint64_t sound_from; /* its rows below this address include those of discarded code */
+};
+
 struct jp_dwarf_lines {
     Dwarf *dwarf;
-    JP_ARRAY(Dwarf_Die) units;
+    JP_ARRAY(struct unit) units;
     struct jp_ranges ranges; /* to items of `units`; filled on first use */
     bool indexed;
     struct jp_strings paths;
@@ -37,17 +46,65 @@ static void index_units(struct jp_dwarf_lines *lines)
 {
     Dwarf_Die die;
     for (Dwarf_CU *cu = NULL; dwarf_get_units(lines->dwarf, cu, &cu, NULL, NULL, &die, NULL) == 0;)
-        JP_PUSH(&lines->units, die);
+        JP_PUSH(&lines->units, (struct unit){.die = die});
+    struct jp_range at_zero = {0};
+    size_t count_at_zero = 0;
     JP_EACH (unit, &lines->units) {
         Dwarf_Addr base, start, end;
-        for (ptrdiff_t at = 0; (at = dwarf_ranges(unit, at, &base, &start, &end)) > 0;) {
-            /* Linkers move discarded code to address 0, where it must not hide real code. */
-            bool may_be_discarded = start == 0 && jp_ranges_overlap(&lines->ranges, start, end);
-            if (start < end && !may_be_discarded)
+        for (ptrdiff_t at = 0; (at = dwarf_ranges(&unit->die, at, &base, &start, &end)) > 0;) {
+            if (start >= end)
+                continue;
+            if (start > 0)
                 jp_must(jp_ranges_cover(&lines->ranges, (struct jp_range){start, end, unit}));
+            else if (count_at_zero++ == 0)
+                at_zero = (struct jp_range){0, end, unit};
         }
     }
+    if (count_at_zero == 1 && !jp_ranges_overlap(&lines->ranges, 0, at_zero.end))
+        jp_must(jp_ranges_insert(&lines->ranges, at_zero));
     lines->indexed = true;
+}
+
+static uint64_t address_of(const struct unit_rows *rows, size_t index)
+{
+    Dwarf_Addr address = 0;
+    dwarf_lineaddr(dwarf_onesrcline(rows->rows, index), &address);
+    return address;
+}
+
+static bool ends_sequence(const struct unit_rows *rows, size_t index)
+{
+    bool ends = true;
+    dwarf_lineendsequence(dwarf_onesrcline(rows->rows, index), &ends);
+    return ends;
+}
+
+/* Each of a unit's real ranges accounts for the end of one sequence of rows. The others are of
+ * discarded code, for which DWARF 4 has no range left at all. */
+static uint64_t end_of_discarded(const struct jp_dwarf_lines *lines, const struct unit_rows *rows)
+{
+    if (rows->count == 0 || address_of(rows, 0) > 0)
+        return 0;
+    const struct jp_range *lowest = jp_ranges_find(&lines->ranges, 0);
+    bool starts_at_zero = lowest && &((struct unit *)lowest->value)->die == rows->unit;
+    struct jp_ranges last_bytes = {0};
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(rows->unit, at, &base, &start, &end)) > 0;) {
+        if (start < end && (start > 0 || starts_at_zero))
+            jp_must(jp_ranges_cover(&last_bytes, (struct jp_range){end - 1, end, rows->unit}));
+    }
+    uint64_t highest = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        uint64_t address = address_of(rows, i);
+        if (address == 0 || !ends_sequence(rows, i))
+            continue;
+        if (jp_ranges_find(&last_bytes, address - 1))
+            jp_ranges_erase(&last_bytes, address - 1);
+        else
+            highest = address;
+    }
+    jp_ranges_free(&last_bytes);
+    return highest;
 }
 
 static struct unit_rows rows_around(struct jp_dwarf_lines *lines, uint64_t address)
@@ -57,19 +114,18 @@ static struct unit_rows rows_around(struct jp_dwarf_lines *lines, uint64_t addre
     if (!lines->indexed)
         index_units(lines);
     const struct jp_range *range = jp_ranges_find(&lines->ranges, address);
-    struct unit_rows rows = {0};
-    if (!range || dwarf_getsrclines(range->value, &rows.rows, &rows.count) != 0)
+    if (!range)
         return (struct unit_rows){0};
-    rows.unit = range->value;
-    rows.end = range->end;
+    struct unit *unit = range->value;
+    struct unit_rows rows = {.unit = &unit->die, .end = range->end};
+    if (dwarf_getsrclines(rows.unit, &rows.rows, &rows.count) != 0)
+        return (struct unit_rows){0};
+    if (!unit->examined)
+        unit->sound_from = end_of_discarded(lines, &rows);
+    unit->examined = true;
+    if (address < unit->sound_from)
+        return (struct unit_rows){.unit = rows.unit, .end = JP_MIN(rows.end, unit->sound_from)};
     return rows;
-}
-
-static uint64_t address_of(const struct unit_rows *rows, size_t index)
-{
-    Dwarf_Addr address = 0;
-    dwarf_lineaddr(dwarf_onesrcline(rows->rows, index), &address);
-    return address;
 }
 
 /* How many rows start at or below `address`. */
@@ -104,13 +160,11 @@ static struct jp_line line_of(struct jp_dwarf_lines *lines, const struct unit_ro
 {
     Dwarf_Line *row = dwarf_onesrcline(rows->rows, index);
     const char *file = dwarf_linesrc(row, NULL, NULL);
-    bool ends = true;
     int line = 0;
     int column = 0;
-    dwarf_lineendsequence(row, &ends);
     dwarf_lineno(row, &line);
     dwarf_linecol(row, &column);
-    if (ends || !file || line <= 0)
+    if (ends_sequence(rows, index) || !file || line <= 0)
         return (struct jp_line){0};
     return (struct jp_line){.line = (uint32_t)line,
                             .column = (uint32_t)column,

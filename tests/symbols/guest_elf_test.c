@@ -85,6 +85,42 @@ TEST(both_classes_in_both_byte_orders)
     }
 }
 
+/* Each statement of `_start` has a line above 100, and each that is discarded one below. */
+static void check_discards(const char *dwarf, unsigned address)
+{
+    run_ok("{ echo 'volatile int v; void dead(void) {'; yes 'v += 3;' | head -20; echo '}';"
+           "echo '#line 101'; echo 'void _start(void) {'; yes 'v ^= 5;' | head -60; echo '}'; } "
+           ">game.c && clang --target=mipsel-unknown-elf -g %s -O1 -fno-pic -ffunction-sections -c "
+           "game.c && ld.lld --gc-sections -e _start -Ttext=%x game.o -o game.elf",
+           dwarf, address);
+    struct jp_guest_symbols *symbols = load_symbols("game.elf");
+    struct jp_guest_function function = listed("_start");
+    assert_int_equal(function.start, address);
+    struct jp_buffer table = {0};
+    jp_guest_symbols_put_lines(symbols, address, &table);
+    for (uint64_t offset = 0; offset < function.size; offset += 4) {
+        uint32_t line = jp_guest_symbols_line(symbols, address + offset).line;
+        require(line > 100 || (line == 0 && (address == 0 || address + offset < 0x180)),
+                "%s: line %u at %#x + %#" PRIx64, dwarf, line, address, offset);
+        assert_int_equal(jp_line_at(jp_buffer_span(&table), offset).line, line);
+    }
+    jp_buffer_free(&table);
+    jp_guest_symbols_free(symbols);
+}
+
+TEST(code_near_address_0_never_gets_the_lines_of_discarded_code)
+{
+    build("mipsel-unknown-elf", "");
+    run_ok("ld.lld -Ttext=0 game.o -o game.elf");
+    struct jp_guest_symbols *symbols = load_symbols("game.elf");
+    check_lines(symbols, "physics");
+    jp_guest_symbols_free(symbols);
+    for (unsigned address = 0; address <= 0x40; address += 0x40) {
+        check_discards("-gdwarf-4", address);
+        check_discards("-gdwarf-5", address);
+    }
+}
+
 TEST(listings_agree_with_their_elf_file)
 {
     build("mipsel-unknown-elf", "");
