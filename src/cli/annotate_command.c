@@ -3,6 +3,8 @@
 #include "view/caveats.h"
 #include "view/grid.h"
 
+#include <unistd.h>
+
 static const struct jp_option annotate_options[] = {
     {"top", 'n', "N", "blocks to show (default: 5 in text, all in JSON; 0 for all)"},
     {"all", 'a', NULL, "list long blocks whole, not only their hot parts"},
@@ -39,6 +41,15 @@ static int print(const struct jp_arguments *arguments, const struct jp_annotator
     return 0;
 }
 
+/* A lone operand is the name if there is no such file, and the default file is there. */
+static size_t count_files(const struct jp_arguments *arguments)
+{
+    if (arguments->operand_count == 1 && access(arguments->operands[0], F_OK) != 0 &&
+        access(JP_DEFAULT_FILE, F_OK) == 0 && strcmp(arguments->operands[0], "-") != 0)
+        return 0;
+    return JP_MIN(arguments->operand_count, 1);
+}
+
 static int run(const struct jp_arguments *arguments)
 {
     if (arguments->operand_count > 2)
@@ -51,13 +62,13 @@ static int run(const struct jp_arguments *arguments)
     };
     struct jp_profile profile = {0};
     struct jp_error error;
-    if (jp_load_profile(&profile, arguments, arguments->operands,
-                        JP_MIN(arguments->operand_count, 1), true, &error) != 0)
+    size_t files = count_files(arguments);
+    if (jp_load_profile(&profile, arguments, arguments->operands, files, true, &error) != 0)
         return jp_failure(&error);
     struct jp_annotator annotator;
     jp_annotator_init(&annotator, &profile);
     int status = print(arguments, &annotator, view,
-                       arguments->operand_count == 2 ? arguments->operands[1] : NULL);
+                       arguments->operand_count > files ? arguments->operands[files] : NULL);
     jp_annotator_free(&annotator);
     jp_profile_free(&profile);
     return status;
@@ -66,7 +77,7 @@ static int run(const struct jp_arguments *arguments)
 const struct jp_command jp_annotate_command = {
     .name = "annotate",
     .summary = "Show guest instructions beside their host code, with samples",
-    .usage = "[OPTION...] [FILE [NAME]]",
+    .usage = "[OPTION...] [FILE] [NAME]",
     .description = "NAME is a function, a block, a guest or host address in hex, or a part of one\n"
                    "function's name. The default is the hottest function in " JP_DEFAULT_FILE ".\n"
                    "The samples of a slow instruction usually land on the one after it.",

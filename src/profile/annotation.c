@@ -108,7 +108,9 @@ static void count_stack(struct pass *pass, uint32_t stack, uint64_t weight)
                 heat->self += weight;
             } else {
                 heat->calls += weight;
-                count_call(pass, index, callee, weight);
+                /* An interrupt or a fault enters the kernel from any instruction. */
+                if (profile->functions.items[callee].kind != JP_KIND_KERNEL)
+                    count_call(pass, index, callee, weight);
             }
         }
         callee = place->function;

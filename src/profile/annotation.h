@@ -24,7 +24,7 @@ struct jp_listed {
     struct jp_span text;  /* empty if the bytes could not be decoded */
     struct jp_span file;
     uint32_t line;         /* 0 if unknown */
-    struct jp_span callee; /* where most of its calls' samples were, or where it jumps to */
+    struct jp_span callee; /* its hottest, but never the kernel; or where it jumps to */
     bool is_target;        /* of a branch in the same block */
     struct jp_heat *heat;
 };
@@ -87,8 +87,9 @@ struct jp_selection {
 struct jp_selection jp_select_function(const struct jp_annotator *annotator, uint32_t function,
                                        uint32_t counter);
 
-/* `name` is that of a function or a block, a guest or host address in hex, or a part of only one
- * function's name. NULL selects the hottest function, in generated code if there is any. */
+/* `name` is that of a function or a block, a guest or host address in hex, a part of only one
+ * function's name, or else a part of blocks' names. NULL selects the hottest function, in generated
+ * code if there is any. */
 int jp_select_name(const struct jp_annotator *annotator, const char *name, uint32_t counter,
                    struct jp_selection *selection, struct jp_error *error);
 

@@ -68,6 +68,14 @@ static bool has_block_name(const struct jp_profile *profile, const struct jp_pla
            jp_span_is(function_name(profile, block->function), name);
 }
 
+/* Finds "EE_loop" by the name that its author gave it. */
+static bool has_part_of_block_name(const struct jp_profile *profile, const struct jp_place *place,
+                                   const void *part)
+{
+    struct jp_span name = profile->blocks.items[place->block]->code.name;
+    return name.size && memmem(name.data, name.size, part, strlen(part));
+}
+
 static bool holds_address(const struct jp_profile *profile, const struct jp_place *place,
                           const void *wanted)
 {
@@ -179,6 +187,11 @@ static int select_by_part(const struct jp_annotator *annotator, const char *name
     struct candidates found = find_candidates(annotator, name ? name : "", counter);
     if (name)
         prefer_whole_names(annotator->profile, name, &found);
+    if (name && found.list.count == 0) {
+        *selection = select_places(annotator, counter, has_part_of_block_name, name);
+        selection->title = jp_span_of(name);
+        return selection->blocks.count ? 0 : refuse_missing(name, error);
+    }
     int status = 0;
     if (found.list.count == 0)
         status = refuse_missing(name, error);

@@ -72,9 +72,7 @@ static void put_instruction(struct printer *printer, const struct jp_listed *lis
     if (listed->text.size && printer->view->with_bytes)
         jp_put_format(cell, "%*s", 2 + JP_MAX(0, bytes_width - (int)(cell->size - start)), "");
     jp_put_span(cell, listed->text);
-    /* An interrupt now and then does not make a hot instruction a call. */
-    struct jp_heat heat = listed->heat[printer->view->counter];
-    if (listed->callee.size && (!heat.calls || heat.calls * 10 >= heat.self))
+    if (listed->callee.size)
         jp_put_format(cell, " <%.*s>", JP_SPAN_ARGS(listed->callee));
 }
 
@@ -212,6 +210,8 @@ static void print_host(struct printer *printer, const struct jp_listed *host)
                   printer->offset_digits, host->address);
     print_cell(printer, JP_STYLE_DIM, 0);
     put_instruction(printer, host, (int)sizeof "00 00 00 00 00 00 00" - 1);
+    if (host->heat[printer->view->counter].calls && !host->callee.size)
+        jp_put_text(&printer->cell, " (entered the kernel)");
     print_cell(printer, has_samples(printer, host->heat) ? JP_STYLE_BOLD : JP_STYLE_PLAIN, 0);
 }
 
@@ -298,6 +298,14 @@ static void put_title(struct printer *printer)
     }
 }
 
+static const char *why_without_bytes(const struct jp_block *block)
+{
+    if (block->is_native)
+        return "its file was not found";
+    return block->code.source == JP_SOURCE_PERFMAP ? "a perf map, unlike a jitdump, holds no code"
+                                                   : "its code was not recorded";
+}
+
 static void print_block_heading(struct printer *printer)
 {
     const struct jp_listing *listing = printer->listing;
@@ -322,9 +330,7 @@ static void print_block_heading(struct printer *printer)
         fprintf(out, "; the samples of %s equal copies are added up",
                 jp_grouped(listing->copies).text);
     if (!code->bytes.size)
-        fputs(listing->block->is_native ? "; its file was not found, so only offsets are listed"
-                                        : "; its code was not recorded, so only offsets are listed",
-              out);
+        fprintf(out, "; %s, so only offsets are listed", why_without_bytes(listing->block));
     fputc('\n', out);
 }
 

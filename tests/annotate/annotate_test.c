@@ -147,13 +147,38 @@ TEST(the_manual_shows_what_is_printed)
 TEST(a_block_is_found_by_name_address_or_part)
 {
     write_game();
-    const char *const names[] = {"load", "loop", "0x400124", "400120", "0x70000005", "PHYS", ""};
+    const char *const names[] = {"load", "loop", "0x400124", "400120", "0x70000005", "PHYS", "oop", ""};
     for (size_t i = 0; i < JP_LENGTH(names); i++)
         assert_contains(run_ok("jitprof annotate game.jitprof %s", names[i]).out, "Block 0x400120");
     assert_refused(run("jitprof annotate game.jitprof absent"), 1, "is called 'absent'");
     assert_refused(run("jitprof annotate game.jitprof ad"), 1, "2 functions: 'load', 'read_word'");
     assert_refused(run("jitprof annotate missing physics"), 1, "missing");
     assert_refused(run("jitprof annotate game.jitprof physics load"), 2, "one name");
+}
+
+TEST(a_name_alone_is_looked_for_in_the_default_file)
+{
+    write_game();
+    assert_refused(run("jitprof annotate load"), 1, "cannot open load");
+    assert_contains(run_ok("cp game.jitprof profile.jitprof && jitprof annotate load").out,
+                    "load: 50 samples");
+    assert_contains(run_ok("jitprof annotate game.jitprof").out, "physics: 350 samples");
+}
+
+TEST(entering_the_kernel_is_not_shown_as_a_call)
+{
+    struct script script;
+    begin_game(&script);
+    script_code(&script, guest_block(ARENA));
+    script_samples(&script, 1, HELPER, ARENA + 12);
+    script.sample.flags = JP_SAMPLE_KERNEL;
+    script_samples(&script, 5, ARENA + 4, 0);
+    script_samples(&script, 5, ARENA + 9, 0);
+    script_end(&script);
+    const char *listing = run_ok("jitprof annotate game.jitprof loop").out;
+    assert_contains(listing, "add esi, 4 (entered the kernel)\n");
+    assert_contains(listing, "<read_word>\n");
+    assert_lacks(listing, "[kernel]");
 }
 
 TEST(equal_recompiles_are_added_up_and_others_are_not)
@@ -250,6 +275,8 @@ TEST(a_block_without_bytes_lists_its_offsets)
     const char *listing = listing_of((struct jp_code){.size = 64}, 0x21, "");
     assert_contains(listing, "its code was not recorded");
     assert_contains(listing, "7   +21\n");
+    listing = listing_of((struct jp_code){.size = 64, .source = JP_SOURCE_PERFMAP}, 0x21, "");
+    assert_contains(listing, "a perf map, unlike a jitdump, holds no code");
 }
 
 TEST(long_stretches_without_samples_are_folded)
