@@ -5,13 +5,12 @@
  * against a known symbol. The rows of the ELF file, the nm listing, the .sym and the CSV are
  * shuffled; linkers and emulators write the other formats in order. nm runs in the C locale, where
  * it is fastest. Each figure is the best of three, with the files in the page cache. */
-#include "base/clock.h"
 #include "base/must.h"
 #include "base/table.h"
+#include "support/bench.h"
 #include "symbols/guest_symbols.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 #define SYMBOLS 500000U
 #define FIRST 0x80004000U
@@ -49,14 +48,6 @@ static const struct {
                 true},
 };
 
-static void check(bool succeeded, const char *what)
-{
-    if (!succeeded) {
-        fprintf(stderr, "bench_symbols: %s\n", what);
-        exit(1);
-    }
-}
-
 static char *name_of(unsigned index)
 {
     return jp_format("update_%x_actor_%u", (unsigned)jp_hash_mix(1, index), index);
@@ -92,20 +83,13 @@ static void write_row(FILE *file, enum format format, unsigned index)
 static void write_symbols(enum format format, const unsigned *shuffled)
 {
     FILE *file = fopen("symbols", "w");
-    check(file, "cannot write the symbols");
+    bench_require(file, "cannot write the symbols");
     fputs(formats[format].heading, file);
     for (unsigned i = 0; i < SYMBOLS; i++)
         write_row(file, format, formats[format].shuffled ? shuffled[i] : i);
-    check(fclose(file) == 0, "cannot write the symbols");
+    bench_require(fclose(file) == 0, "cannot write the symbols");
     if (format == ELF)
-        check(system("as symbols -o elf && mv elf symbols") == 0, "cannot assemble");
-}
-
-static double time_nm(void)
-{
-    uint64_t start = jp_now();
-    check(system("LC_ALL=C exec nm -n symbols >/dev/null") == 0, "cannot run nm");
-    return jp_seconds(jp_now() - start);
+        bench_command("as symbols -o elf && mv elf symbols");
 }
 
 static double time_load(enum format format)
@@ -114,13 +98,13 @@ static double time_load(enum format format)
     uint64_t start = jp_now();
     struct jp_guest_symbols *symbols;
     struct jp_error error;
-    check(jp_guest_symbols_load(&symbols, "symbols", &error) == 0, error.message);
+    bench_require(jp_guest_symbols_load(&symbols, "symbols", &error) == 0, "%s", error.message);
     struct jp_guest_function function;
     bool found =
         jp_guest_symbols_find(symbols, (format == ELF ? 0 : FIRST) + probe * SIZE, &function);
     double seconds = jp_seconds(jp_now() - start);
     char *name = name_of(probe);
-    check(found && strcmp(function.name, name) == 0, "a symbol was misread");
+    bench_require(found && strcmp(function.name, name) == 0, "a symbol was misread");
     free(name);
     jp_guest_symbols_free(symbols);
     return seconds;
@@ -128,27 +112,25 @@ static double time_load(enum format format)
 
 int main(void)
 {
-    char folder[] = "/tmp/jitprof-bench-XXXXXX";
-    check(mkdtemp(folder) && chdir(folder) == 0, "cannot make a folder");
+    bench_enter_scratch();
     static unsigned shuffled[SYMBOLS];
     for (unsigned i = 0; i < SYMBOLS; i++) {
         uint64_t other = jp_hash_mix(2, i) % (i + 1);
         shuffled[i] = shuffled[other];
         shuffled[other] = i;
     }
-    printf("%-24s %9s %9s %7s  %s\n", "load 500,000 symbols", "ours", "nm -n", "ratio", "target");
-    double peer = 1e9;
+    bench_heading("load 500,000 guest symbols", "nm -n");
+    double peer = 0;
     for (enum format format = ELF; format < FORMATS; format++) {
         write_symbols(format, shuffled);
-        double ours = 1e9;
-        for (int round = 0; round < ROUNDS; round++) {
-            double load = time_load(format);
-            double list = format == ELF ? time_nm() : peer;
-            ours = JP_MIN(ours, load);
-            peer = JP_MIN(peer, list);
+        if (format == ELF)
+            peer = bench_best(ROUNDS, "LC_ALL=C exec nm -n symbols >/dev/null").seconds;
+        double ours = time_load(format);
+        for (int round = 1; round < ROUNDS; round++) {
+            double again = time_load(format);
+            ours = JP_MIN(ours, again);
         }
-        printf("%-24s %6.0f ms %6.0f ms %6.1fx  faster: %s\n", formats[format].title, 1e3 * ours,
-               1e3 * peer, peer / ours, ours < peer ? "met" : "MISSED");
+        bench_row(formats[format].title, 1e3 * ours, 1e3 * peer, "ms", "1x");
     }
-    return unlink("symbols") != 0 || rmdir(folder) != 0;
+    return 0;
 }
