@@ -1,6 +1,6 @@
 #include "base/clock.h"
 #include "events/tables.h"
-#include "script.h"
+#include "support/script.h"
 #include "support/report.h"
 
 #define BYTES(text) ((struct jp_span){text, sizeof(text) - 1})

@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "script.h"
+#include "support/script.h"
 #include "support/report.h"
 
 struct function {

@@ -1,7 +1,8 @@
 /* The commands of docs/guest-symbols.md, on blocks that are named as Dolphin names them. */
 #include "base/clock.h"
-#include "script.h"
+#include "support/manual.h"
 #include "support/report.h"
+#include "support/script.h"
 
 static void write_profile_and_symbols(void)
 {
@@ -53,6 +54,12 @@ TEST(a_base_moves_symbols_up_or_down)
                     "With --guest-base 0x3000 they");
     check_names(from_manual("jitprof report --guest-symbols module.map --guest-base 0x3000"));
     check_names("jitprof report --guest-symbols game.elf --guest-base -0x80000000");
+}
+
+TEST(every_command_in_the_manual_works)
+{
+    write_profile_and_symbols();
+    assert_contains(run_manual_commands("docs/guest-symbols.md").out, "physics");
 }
 
 TEST(symbols_may_come_from_a_pipe)

@@ -15,4 +15,4 @@ if(JITPROF_STATIC_ZLIB)
 endif()
 
 # A sanitizer needs far more address space than the caps allow.
-jitprof_test(limits_test.c USES test_script jp_warmstart jp_library LABELS native)
+jitprof_test(limits_test.c USES test_timeline jp_warmstart jp_library LABELS native)

@@ -7,7 +7,7 @@
 #include "import/jitdump_records.h"
 #include "import/perfmap.h"
 #include "profile/profile.h"
-#include "profile/script.h"
+#include "profile/timeline.h"
 #include "symbols/demangle.h"
 #include "warmstart/format.h"
 #include "warmstart/ryujinx.h"
@@ -72,10 +72,10 @@ static void write_sparse(const char *path, const char *head, size_t size)
 
 static void write_one_sample(void)
 {
-    script_begin();
-    script_block(0, "block", 0, 16);
-    script_samples(1, 1, 0);
-    script_end();
+    timeline_begin();
+    timeline_block(0, "block", 0, 16);
+    timeline_samples(1, 1, 0);
+    timeline_end();
 }
 
 static void append_record(enum jp_event_type type, size_t size, struct jp_span body)
@@ -91,17 +91,17 @@ static void append_record(enum jp_event_type type, size_t size, struct jp_span b
 TEST(the_deepest_stacks_work_in_every_view)
 {
     uint64_t host[JP_STACK_LIMIT], guest[JP_STACK_LIMIT];
-    script_begin();
+    timeline_begin();
     for (uint64_t i = 0; i < JP_STACK_LIMIT; i++) {
-        script_block(0, test_format("f%d", (int)i), 16 * i, 16);
+        timeline_block(0, test_format("f%d", (int)i), 16 * i, 16);
         host[i] = ARENA + 16 * i + 1;
         guest[i] = 0x1000 + 4 * i;
     }
     for (uint32_t i = 0; i < 20; i++)
-        script_emit(1 + i, (struct jp_event){JP_EVENT_SAMPLE,
+        timeline_emit(1 + i, (struct jp_event){JP_EVENT_SAMPLE,
                                              .sample = {host + i, JP_STACK_LIMIT - i, guest,
                                                         JP_STACK_LIMIT, .guest_owner = 500}});
-    script_end();
+    timeline_end();
     assert_counts(SMALL, 20, 0);
     run_every_view(SMALL);
 }
@@ -142,38 +142,38 @@ TEST(the_largest_block_is_recorded_and_reported)
     assert_int_equal(jitprof_add(jp, code, JITPROF_SIZE_LIMIT + 1, "huge"), JITPROF_ELIMIT);
     jitprof_close(jp);
 
-    script_begin();
-    script_code(0, (struct jp_code){0, JITPROF_SIZE_LIMIT, jp_span_of("huge"),
+    timeline_begin();
+    timeline_code(0, (struct jp_code){0, JITPROF_SIZE_LIMIT, jp_span_of("huge"),
                                     .bytes = {code, JITPROF_SIZE_LIMIT}});
-    script_samples(1, 1, 0);
-    script_end();
+    timeline_samples(1, 1, 0);
+    timeline_end();
     assert_contains(capped_ok(640, "jitprof annotate"), "huge");
 }
 
 TEST(the_largest_block_that_is_listed_whole)
 {
-    script_begin();
-    script_emit(0, (struct jp_event){JP_EVENT_MAP, .map = {ARENA, 2 * JP_LISTING_LIMIT}});
-    script_code(0, (struct jp_code){0, JP_LISTING_LIMIT, jp_span_of("large"),
+    timeline_begin();
+    timeline_emit(0, (struct jp_event){JP_EVENT_MAP, .map = {ARENA, 2 * JP_LISTING_LIMIT}});
+    timeline_code(0, (struct jp_code){0, JP_LISTING_LIMIT, jp_span_of("large"),
                                     .bytes = repeated('\xb8', JP_LISTING_LIMIT)});
-    script_samples(1, 1, 0);
-    script_end();
+    timeline_samples(1, 1, 0);
+    timeline_end();
     assert_contains(capped_ok(4 * SMALL, "jitprof annotate"), "mov eax");
 }
 
 TEST(sixteen_events_fit_and_a_seventeenth_is_refused)
 {
     const uint64_t pc = ARENA;
-    script_begin();
-    script_block(0, "block", 0, 16);
+    timeline_begin();
+    timeline_block(0, "block", 0, 16);
     for (uint32_t i = 0; i <= JP_COUNTER_LIMIT; i++) {
-        script_emit(
+        timeline_emit(
             1, (struct jp_event){JP_EVENT_COUNTER,
                                  .counter = {i, jp_span_of(i ? test_format("e%u", i) : "cpu-time"),
                                              .period = JP_MILLISECOND}});
-        script_emit(1, (struct jp_event){JP_EVENT_SAMPLE, .sample = {&pc, 1, .counter = i}});
+        timeline_emit(1, (struct jp_event){JP_EVENT_SAMPLE, .sample = {&pc, 1, .counter = i}});
     }
-    script_end();
+    timeline_end();
     json_t *profile = parse_json(capped_ok(SMALL, "jitprof report -f json"));
     assert_int_equal(json_array_size(json_object_get(profile, "events")), JP_COUNTER_LIMIT);
     assert_contains(capped_ok(SMALL, "jitprof report -f json"), "more than 16 events");
@@ -183,9 +183,9 @@ TEST(sixteen_events_fit_and_a_seventeenth_is_refused)
 TEST(the_firefox_export_refuses_what_no_browser_could_load)
 {
     const uint64_t pc = ARENA;
-    script_begin();
-    script_emit(1, (struct jp_event){JP_EVENT_SAMPLE, .sample = {&pc, 1, .missed = 20000000}});
-    script_end();
+    timeline_begin();
+    timeline_emit(1, (struct jp_event){JP_EVENT_SAMPLE, .sample = {&pc, 1, .missed = 20000000}});
+    timeline_end();
     assert_refused(capped(SMALL, "jitprof export --format firefox -o out"), 1, "20,000,000");
 }
 
@@ -193,15 +193,15 @@ TEST(the_firefox_export_refuses_what_no_browser_could_load)
 
 static void play_lineage(enum jp_event_type type, uint32_t length, uint32_t pid_step)
 {
-    script_begin();
+    timeline_begin();
     for (uint32_t i = 1; i <= length; i++) {
-        uint32_t parent = script_pid;
-        script_pid += pid_step;
-        script_emit(i, (struct jp_event){type, .task = {{0}, parent, parent}});
-        script_block(i, "block", 16 * (uint64_t)(i % 4), 16);
-        script_samples(i, 1, 16 * (uint64_t)(i % 4));
+        uint32_t parent = timeline.pid;
+        timeline.pid += pid_step;
+        timeline_emit(i, (struct jp_event){type, .task = {{0}, parent, parent}});
+        timeline_block(i, "block", 16 * (uint64_t)(i % 4), 16);
+        timeline_samples(i, 1, 16 * (uint64_t)(i % 4));
     }
-    script_end();
+    timeline_end();
     assert_counts(2 * SMALL, length, 0);
 }
 
@@ -217,16 +217,16 @@ TEST(children_may_have_children_without_end)
 
 TEST(each_block_may_have_a_module_and_symbols_of_its_own)
 {
-    script_begin();
+    timeline_begin();
     for (uint64_t i = 0; i < MANY / 2; i++) {
         struct jp_span module = jp_span_of(test_format("m%d", (int)i));
-        script_emit(0, (struct jp_event){JP_EVENT_GUEST_SYMBOL,
+        timeline_emit(0, (struct jp_event){JP_EVENT_GUEST_SYMBOL,
                                          .symbol = {0x1000, 4, jp_span_of("f"), .module = module}});
-        script_code(0, (struct jp_code){16 * i, 16, .flags = JP_CODE_HAS_GUEST_PC, 0x1000,
+        timeline_code(0, (struct jp_code){16 * i, 16, .flags = JP_CODE_HAS_GUEST_PC, 0x1000,
                                         .module = module});
-        script_samples(1, 1, 16 * i);
+        timeline_samples(1, 1, 16 * i);
     }
-    script_end();
+    timeline_end();
     assert_contains(capped_ok(4 * SMALL, "jitprof report --format csv"), "m49999");
 }
 
@@ -284,9 +284,9 @@ TEST(files_beyond_their_limit_are_refused_unread)
 TEST(a_recording_cannot_make_the_report_wait_on_a_pipe)
 {
     require_true(mkfifo("pipe", 0600) == 0);
-    script_begin();
-    script_emit(0, (struct jp_event){JP_EVENT_GUEST_FILE, .guest_file.path = jp_span_of("pipe")});
-    script_end();
+    timeline_begin();
+    timeline_emit(0, (struct jp_event){JP_EVENT_GUEST_FILE, .guest_file.path = jp_span_of("pipe")});
+    timeline_end();
     assert_contains(capped_ok(SMALL, "timeout 60 jitprof report -f json"), "not a regular file");
 }
 
@@ -306,10 +306,10 @@ TEST(a_name_that_would_demangle_to_gigabytes_stays_mangled)
     char *plain = jp_demangle(doubling_name(14));
     assert_in_range(strlen(plain), JP_DEMANGLED_LIMIT / 2, JP_DEMANGLED_LIMIT);
     free(plain);
-    script_begin();
-    script_code(0, (struct jp_code){0, 16, .flags = JP_CODE_HAS_GUEST_PC, .guest_pc = 0x1000});
-    script_samples(1, 1, 0);
-    script_end();
+    timeline_begin();
+    timeline_code(0, (struct jp_code){0, 16, .flags = JP_CODE_HAS_GUEST_PC, .guest_pc = 0x1000});
+    timeline_samples(1, 1, 0);
+    timeline_end();
     test_write_file("symbols",
                     jp_span_of(test_format("00001000 00000010 T %s\n", doubling_name(35))));
     assert_contains(capped_ok(SMALL, "jitprof report -f json --guest-symbols symbols"),

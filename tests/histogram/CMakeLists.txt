@@ -20,7 +20,7 @@ add_dependencies(test_histogram_hazards histogram_workload noperf)
 
 if(JITPROF_TOOL)
   jitprof_test(record_test.c USES test_report LABELS native)
-  jitprof_test(views_test.c USES test_report jp_events SOURCES ../annotate/script.c)
+  jitprof_test(views_test.c USES test_script)
   jitprof_test(manual_test.c LABELS native)
   foreach(name record views manual)
     add_dependencies(test_histogram_${name} jitprof histogram_workload histogram_example noperf)

@@ -1,5 +1,5 @@
 /* Several events in `report`, `annotate` and `histogram`, from a recording that the test writes. */
-#include "annotate/script.h"
+#include "support/script.h"
 #include "base/clock.h"
 #include "support/report.h"
 

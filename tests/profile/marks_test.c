@@ -1,6 +1,6 @@
 #include "profile/load.h"
 #include "profile/marks.h"
-#include "script.h"
+#include "timeline.h"
 
 #define COMPILES_IN_A_FRAME 40000
 
@@ -8,25 +8,25 @@
  * in the first compile of each millisecond, and three between compiles. */
 static void thrash(double start)
 {
-    script_emit(start, (struct jp_event){JP_EVENT_MARK, .mark = {JP_MARK_FRAME}});
+    timeline_emit(start, (struct jp_event){JP_EVENT_MARK, .mark = {JP_MARK_FRAME}});
     for (int i = 0; i < COMPILES_IN_A_FRAME; i++) {
         double time = start + i * 0.025;
-        script_emit(time, (struct jp_event){JP_EVENT_MARK, .mark = {JP_MARK_COMPILE, 10000, 4}});
-        script_emit(time, (struct jp_event){JP_EVENT_MARK,
+        timeline_emit(time, (struct jp_event){JP_EVENT_MARK, .mark = {JP_MARK_COMPILE, 10000, 4}});
+        timeline_emit(time, (struct jp_event){JP_EVENT_MARK,
                                             .mark = {JP_MARK_FLUSH, .reason = jp_span_of("full")}});
         if (i % 10 == 0)
-            script_samples(time + (i % 40 ? 0.015 : 0.005), 1, 0);
+            timeline_samples(time + (i % 40 ? 0.015 : 0.005), 1, 0);
     }
 }
 
 TEST(endless_compiles_take_little_memory_and_are_counted_exactly)
 {
-    script_begin();
-    script_block(0, "block", 0, 16);
+    timeline_begin();
+    timeline_block(0, "block", 0, 16);
     for (int frame = 0; frame < 5; frame++)
         thrash(1000 * frame);
-    script_emit(5000, (struct jp_event){JP_EVENT_MARK, .mark = {JP_MARK_FRAME}});
-    script_end();
+    timeline_emit(5000, (struct jp_event){JP_EVENT_MARK, .mark = {JP_MARK_FRAME}});
+    timeline_end();
 
     json_t *whole = report("");
     assert_near(report_count(json_object_get(whole, "overview"), "compiling"), 5000, 0);

@@ -1,18 +1,18 @@
 /* What `jitprof report` prints. */
-#include "script.h"
+#include "timeline.h"
 
 /* main calls walk, which recurses, and draw. */
 static void write_calls(void)
 {
-    script_begin();
-    script_block(0, "main", 0, 16);
-    script_block(0, "walk", 16, 16);
-    script_block(0, "draw", 32, 16);
-    script_block(0, "idle", 48, 16);
-    script_samples(0, 60, 16, 16, 0);
-    script_samples(100, 30, 32, 0);
-    script_samples(200, 10, 32, 16, 0);
-    script_end();
+    timeline_begin();
+    timeline_block(0, "main", 0, 16);
+    timeline_block(0, "walk", 16, 16);
+    timeline_block(0, "draw", 32, 16);
+    timeline_block(0, "idle", 48, 16);
+    timeline_samples(0, 60, 16, 16, 0);
+    timeline_samples(100, 30, 32, 0);
+    timeline_samples(200, 10, 32, 16, 0);
+    timeline_end();
 }
 
 TEST(self_and_total_count_each_sample_once)
@@ -76,9 +76,9 @@ TEST(a_terminal_gets_colour_unless_it_declines)
 
 TEST(lost_samples_are_counted_with_a_cure)
 {
-    script_begin();
-    script_emit(1, (struct jp_event){JP_EVENT_LOST, .lost = {.count = 1234}});
-    script_end();
+    timeline_begin();
+    timeline_emit(1, (struct jp_event){JP_EVENT_LOST, .lost = {.count = 1234}});
+    timeline_end();
     assert_int_equal(report_count(report(""), "lost"), 1234);
     assert_contains(run_ok("jitprof report").out, "1,234 samples were lost");
     assert_contains(run_ok("jitprof report -f csv").err, "1,234 lost");
@@ -100,13 +100,13 @@ TEST(runtimes_block_names_add_up_to_their_functions)
          "void [a] A::B(),guest"},
     };
     for (size_t i = 0; i < JP_LENGTH(cases); i++) {
-        script_begin();
+        timeline_begin();
         for (uint64_t block = 0; block < 2; block++) {
-            script_code(0, (struct jp_code){16 * block, 16, jp_span_of(cases[i][block]),
+            timeline_code(0, (struct jp_code){16 * block, 16, jp_span_of(cases[i][block]),
                                             .source = JP_SOURCE_JITDUMP});
-            script_samples(1, 1, 16 * block);
+            timeline_samples(1, 1, 16 * block);
         }
-        script_end();
+        timeline_end();
         const char *rows = run_ok("jitprof report -f csv | tail -n +2").out;
         assert_true(jp_span_starts(jp_span_of(rows), cases[i][2]));
         assert_contains(rows, ",2,0,2\n");

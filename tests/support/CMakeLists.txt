@@ -4,6 +4,8 @@ target_link_libraries(test_support PUBLIC jp_must cmocka m)
 if(JITPROF_TOOL)
   add_library(test_report STATIC report.c)
   target_link_libraries(test_report PUBLIC test_support jansson)
+  add_library(test_script STATIC script.c)
+  target_link_libraries(test_script PUBLIC test_report jp_events)
 endif()
 
 add_library(test_injector OBJECT injector.c)

@@ -1,6 +1,6 @@
 if(JITPROF_TOOL)
-  add_library(test_scenes STATIC scenes.c ../annotate/script.c)
-  target_link_libraries(test_scenes PUBLIC test_report jp_events)
+  add_library(test_scenes STATIC scenes.c)
+  target_link_libraries(test_scenes PUBLIC test_script)
 
   jitprof_test(export_test.c USES test_scenes)
   jitprof_test(perfmap_test.c USES test_scenes)

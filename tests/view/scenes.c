@@ -13,10 +13,11 @@ enum {
 
 void script_emit_as(struct script *script, uint32_t pid, uint32_t tid, struct jp_event event)
 {
-    event.pid = pid;
+    uint32_t usual = script->pid;
+    script->pid = pid;
     event.tid = tid;
-    event.time = script->time += JP_MILLISECOND;
-    jp_emit(&script->writer.sink, &event);
+    script_emit(script, event);
+    script->pid = usual;
 }
 
 struct jp_code game_code(uint64_t offset, uint64_t size, const char *name)

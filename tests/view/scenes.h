@@ -2,7 +2,7 @@
 #ifndef JP_TESTS_SCENES_H
 #define JP_TESTS_SCENES_H
 
-#include "annotate/script.h"
+#include "support/script.h"
 #include "support/report.h"
 
 #define TESTS_VIEW JP_SOURCE_DIR "/tests/view"

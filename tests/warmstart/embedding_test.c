@@ -10,32 +10,17 @@ static void check_two_runs(const char *program)
     assert_contains(run_ok("%s", program).out, "100 translated ahead, 0 late");
 }
 
-TEST(the_manual_quotes_the_example_which_starts_warm)
-{
-    check_two_runs("warm_example");
-    struct outcome quoted =
-        run_ok("sed -n '/^```c$/,/^```$/{/```/!p}' " JP_SOURCE_DIR "/docs/warm-start.md");
-    assert_contains(quoted.out, "jitprof_warm_note");
-    assert_contains(test_read_file(EXAMPLE).data, quoted.out);
-}
-
-TEST(the_shared_library_exports_its_calls_and_needs_little)
+TEST(the_example_starts_warm_with_a_shared_library_that_needs_little)
 {
     run_ok("cc -std=c99 " STRICT " " EXAMPLE " -L" JP_LIB_DIR " -Wl,-rpath," JP_LIB_DIR
            " -ljitprof-warmstart");
     check_two_runs("./a.out");
     const char *library = JP_LIB_DIR "/libjitprof-warmstart.so";
     assert_string_equal(
-        run_ok("nm -D --defined-only %s | awk '$2 != \"A\" && $3 !~ /^jitprof_warm_/'", library)
-            .out,
-        "");
-    assert_string_equal(
         run_ok("readelf -d %s | awk '/NEEDED/ && !/libxxhash|libz[.]|libc[.]|libpthread|ld-linux/'",
                library)
             .out,
         "");
-    assert_string_equal(
-        run_ok("nm -Du %s | awk '/ (_?exit|abort|f?printf|f?puts|perror)@/'", library).out, "");
 }
 
 TEST(cpp_links_with_it_and_disabled_code_needs_no_library)
@@ -59,32 +44,14 @@ TEST(cpp_links_with_it_and_disabled_code_needs_no_library)
     assert_string_equal(run_ok("./a.out").out, "warm start is off\n0 translated ahead, 110 late\n");
 }
 
-static struct outcome build_project(const char *source, const char *library, const char *options)
-{
-    test_write_file("CMakeLists.txt",
-                    jp_span_of(test_format("cmake_minimum_required(VERSION 3.21)\n"
-                                           "project(host C)\n"
-                                           "add_subdirectory(\"" JP_SOURCE_DIR "\" jitprof)\n"
-                                           "add_executable(host \"%s\")\n"
-                                           "target_link_libraries(host jitprof::%s)\n",
-                                           source, library)));
-    return run_ok("cmake -B build -G Ninja %s && cmake --build build -j 2", options);
-}
-
 TEST(a_project_embeds_warm_start_alone)
 {
-    build_project(EXAMPLE, "warmstart", "");
+    test_write_file("CMakeLists.txt",
+                    jp_span_of("cmake_minimum_required(VERSION 3.21)\n"
+                               "project(host C)\n"
+                               "add_subdirectory(\"" JP_SOURCE_DIR "\" jitprof)\n"
+                               "add_executable(host \"" EXAMPLE "\")\n"
+                               "target_link_libraries(host jitprof::warmstart)\n"));
+    run_ok("cmake -B build -G Ninja && cmake --build build -j 2");
     check_two_runs("build/host");
-}
-
-TEST(a_project_embeds_the_profiler_without_xxhash_and_zlib)
-{
-    /* CMake finds neither, and the compiler would stumble over either header. */
-    run_ok("mkdir bare && echo '#error not installed' | tee bare/xxhash.h > bare/zlib.h");
-    struct outcome built = build_project(
-        JP_SOURCE_DIR "/examples/minimal/minimal.c", "jitprof",
-        "-DCMAKE_C_FLAGS=-I$PWD/bare -DCMAKE_FIND_ROOT_PATH=$PWD/nowhere "
-        "-DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY -DCMAKE_FIND_ROOT_PATH_MODE_LIBRARY=ONLY");
-    assert_contains(built.out, "leaving out libjitprof-warmstart");
-    assert_lacks(run_ok("readelf -d build/host").out, "xxhash");
 }

@@ -1,11 +1,9 @@
 /* `jitprof warm from`, on recordings whose true answer is known. */
 #include "base/clock.h"
-#include "events/writer.h"
+#include "support/manual.h"
 #include "support/report.h"
+#include "support/script.h"
 #include "warmstart/host.h"
-
-#include <fcntl.h>
-#include <unistd.h>
 
 #define FROM "jitprof warm from made.jitprof -o " PROFILE
 
@@ -18,41 +16,23 @@ struct block {
 /* Each block runs in turn at the same host address, sampled every millisecond. */
 static void make_recording(const struct block *blocks, size_t count)
 {
-    static const uint64_t host_address = 0x7f0000000000;
-    struct jp_writer writer;
-    int fd = open("made.jitprof", O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    jp_writer_init(&writer, fd, "made.jitprof", 0);
-    struct jp_event event = {.type = JP_EVENT_SESSION, .pid = 7, .tid = 7, .time = JP_SECOND};
-    jp_emit(&writer.sink, &event);
-    event.type = JP_EVENT_COUNTER;
-    event.counter =
-        (struct jp_counter){0, jp_span_of("cpu-clock"), JP_MILLISECOND, JP_COUNTER_TIME};
-    jp_emit(&writer.sink, &event);
+    struct script script;
+    script_begin(&script, "made.jitprof", JP_MILLISECOND);
     for (const struct block *block = blocks; block < blocks + count; block++) {
-        event.type = JP_EVENT_CODE;
-        event.time += JP_MILLISECOND;
-        event.code =
-            (struct jp_code){.start = host_address,
+        uint32_t flags = block->flags | (block->kind ? 0 : JP_CODE_HAS_GUEST_PC);
+        script_code(&script, (struct jp_code){.start = ARENA,
                              .size = 64,
                              .name = jp_span_of("block"),
                              .owner = 1,
-                             .flags = block->flags | (block->kind ? 0 : JP_CODE_HAS_GUEST_PC),
+                             .flags = flags,
                              .guest_pc = address_of(block->function),
                              .kind = block->kind,
                              .tier = block->tier,
                              .module = jp_span_of(block->module),
-                             .guest_arch = jp_span_of(block->architecture)};
-        jp_emit(&writer.sink, &event);
-        event.type = JP_EVENT_SAMPLE;
-        event.sample = (struct jp_sample){.frames = &host_address, .depth = 1};
-        for (uint32_t i = 0; i < block->samples; i++) {
-            event.time += JP_MILLISECOND;
-            jp_emit(&writer.sink, &event);
-        }
+                             .guest_arch = jp_span_of(block->architecture)});
+        script_samples(&script, block->samples, ARENA, 0);
     }
-    assert_ok(jp_writer_flush(&writer, NULL));
-    jp_writer_free(&writer);
-    close(fd);
+    script_end(&script);
 }
 
 static void record_game(void)
@@ -133,8 +113,7 @@ TEST(the_commands_in_the_manual_work)
 {
     record_game();
     run_ok("mv made.jitprof profile.jitprof && warm_example");
-    run_ok("sed -n '/^```sh$/,/^```$/{/```/!p}' " JP_SOURCE_DIR "/docs/warm-start.md > manual.sh");
-    assert_contains(run_ok("sh -e manual.sh").out, "Entries: 100,");
+    assert_contains(run_manual_commands("docs/warm-start.md").out, "Entries: 100,");
     assert_contains(run_ok("jitprof warm show ryujinx.warm").out, "Entries: 104,");
 }
 

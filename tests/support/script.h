@@ -9,12 +9,17 @@
 
 struct script {
     struct jp_writer writer;
-    uint64_t time;
+    uint32_t pid;  /* of the events to come, and their thread unless they name one */
+    uint64_t time; /* of the last event */
+    uint64_t step; /* from each event to the next */
     struct jp_sample sample; /* the counter and missed periods of the samples to come */
 };
 
-/* Starts a run on x86-64, with one counter of CPU time. */
+/* Starts a run of process 100 on x86-64, with one counter of CPU time and steps of 1 ms. */
 void script_begin(struct script *script, const char *path, uint64_t period);
+
+/* The same with no events yet. `flags` are the recording's. */
+void script_open(struct script *script, const char *path, uint32_t flags);
 
 /* Fills in the event's process and time. */
 void script_emit(struct script *script, struct jp_event event);

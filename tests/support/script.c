@@ -1,4 +1,4 @@
-#include "script.h"
+#include "support/script.h"
 
 #include "base/clock.h"
 #include "support/test.h"
@@ -9,17 +9,23 @@
 
 void script_emit(struct script *script, struct jp_event event)
 {
-    event.pid = event.tid = 100;
-    event.time = script->time += JP_MILLISECOND;
+    event.pid = script->pid;
+    event.tid = event.tid ? event.tid : script->pid;
+    event.time = script->time += script->step;
     jp_emit(&script->writer.sink, &event);
+}
+
+void script_open(struct script *script, const char *path, uint32_t flags)
+{
+    *script = (struct script){.pid = 100, .step = JP_MILLISECOND};
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    require(fd >= 0, "cannot create %s", path);
+    jp_writer_init(&script->writer, fd, path, flags);
 }
 
 void script_begin(struct script *script, const char *path, uint64_t period)
 {
-    *script = (struct script){0};
-    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    require(fd >= 0, "cannot create %s", path);
-    jp_writer_init(&script->writer, fd, path, 0);
+    script_open(script, path, 0);
     struct jp_session session = {.engine = jp_span_of("perf_event"),
                                  .machine = EM_X86_64,
                                  .wall_time = jp_clock(CLOCK_REALTIME)};
