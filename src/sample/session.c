@@ -26,7 +26,7 @@ struct jp_session_state {
     struct jp_sink sink;
     struct jp_tids ended; /* members of the roster, found during a drain */
     uint32_t pid;
-    bool has_failed, has_mappings;
+    bool has_failed, has_mappings, has_chosen;
 };
 
 static void count(struct jitprof_sampler_status *status, const struct jp_event *event)
@@ -136,6 +136,7 @@ static int choose(struct jp_session_state *session, uint32_t tid, bool is_chosen
 {
     if (!(session->host->options.flags & JITPROF_SAMPLE_CHOSEN))
         return 0;
+    session->has_chosen |= is_chosen;
     int status = session->engine->ops->choose(session->engine, tid, is_chosen, error);
     return status == JITPROF_ENOENT ? 0 : status; /* it has only just ended */
 }
@@ -222,6 +223,9 @@ int jp_session_stop(struct jp_session_state *session, struct jp_error *error)
     if (!session->has_mappings)
         jp_emit_note(&session->sink, "The process could not read its own /proc/PID/maps, so its "
                                      "native code has no names, and its stacks are cut.");
+    if ((session->host->options.flags & JITPROF_SAMPLE_CHOSEN) && !session->has_chosen)
+        jp_emit_note(&session->sink, "No thread was sampled: JITPROF_SAMPLE_CHOSEN needs a call "
+                                     "of jitprof_sampler_add_thread.");
     if (!was_paused)
         emit_end(session);
     jp_collector_end(&session->collector);

@@ -138,6 +138,14 @@ TEST(only_chosen_threads_are_sampled_under_their_names)
     }
 }
 
+TEST(a_sampler_that_was_given_no_thread_says_so)
+{
+    require_true(run_scenario(API_SIGNAL, "late", "chosen").status == 0);
+    assert_contains(notes_of(report("")), "jitprof_sampler_add_thread");
+    require_true(run_scenario(API_SIGNAL, "chosen", "chosen").status == 0);
+    require_true(!strstr(notes_of(report("")), "jitprof_sampler_add_thread"));
+}
+
 TEST(pauses_are_left_out_and_it_starts_again)
 {
     EACH_ENGINE(way)
