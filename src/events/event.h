@@ -96,9 +96,8 @@ struct jp_map {
     struct jp_span build_id;
     uint32_t flags;
     /* Not stored. */
-    uint64_t inode; /* 0 if unknown */
-    const struct jp_binary
-        *binary; /* the open ELF file, where a source has it (sample/binaries.h) */
+    uint64_t inode;                 /* 0 if unknown */
+    const struct jp_binary *binary; /* the open ELF file, where a source has it (walk/binaries.h) */
 };
 
 /* For SYMBOL and GUEST_SYMBOL. */
@@ -133,7 +132,7 @@ struct jp_sample {
     uint32_t counter;
     uint64_t missed; /* periods that passed unsampled just before, and count for this sample too */
     uint64_t period; /* 0: the counter's */
-    /* Never stored, since stack bytes may hold secrets. NULL once walked (sample/snapshot.h). */
+    /* Never stored, since stack bytes may hold secrets. NULL once walked (walk/snapshot.h). */
     const struct jp_snapshot *snapshot;
 };
 

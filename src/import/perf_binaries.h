@@ -4,7 +4,7 @@
 #define JP_IMPORT_PERF_BINARIES_H
 
 #include "import/perf_header.h"
-#include "sample/binaries.h"
+#include "walk/binaries.h"
 
 /* Set the first three; the rest starts as {0}. */
 struct jp_perf_binaries {

@@ -1,7 +1,7 @@
 #include "import/perf_chains.h"
 
 #include "base/must.h"
-#include "sample/space.h"
+#include "walk/space.h"
 
 #include <elf.h>
 

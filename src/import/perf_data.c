@@ -7,8 +7,8 @@
 #include "import/perf_chains.h"
 #include "import/perf_code.h"
 #include "import/perf_injected.h"
-#include "sample/snapshot.h"
-#include "sample/unwinder.h"
+#include "walk/snapshot.h"
+#include "walk/unwinder.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

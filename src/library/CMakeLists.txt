@@ -7,7 +7,7 @@ set(system_libraries -pthread -ldl)
 
 jitprof_internal(jp_library USES jp_announce jp_sample EXCEPT gdb_exported.c vtune_collector.c)
 jitprof_library(jitprof ALIAS jitprof HEADERS ${headers}
-                PARTS jp_base jp_events jp_announce jp_sample jp_histogram jp_library
+                PARTS jp_base jp_events jp_announce jp_walk jp_sample jp_histogram jp_library
                 LINKS ${system_libraries}
                 DESCRIPTION "Announces generated code to profilers and debuggers, and samples it")
 target_sources(jitprof_shared PRIVATE gdb_exported.c)

@@ -1,8 +1,8 @@
 #include "profile/native_names.h"
 
 #include "base/file.h"
-#include "sample/binaries.h"
 #include "symbols/native.h"
+#include "walk/binaries.h"
 
 #include <fcntl.h>
 

@@ -3,7 +3,7 @@
 #include "recorder/preload_engine.h"
 #include "recorder/preloading.h"
 #include "sample/perf_open.h"
-#include "sample/unwinder.h"
+#include "walk/unwinder.h"
 
 /* `error` comes in with the reason why perf_event_open is refused. */
 static int fall_back(struct jp_engine **engine, const struct jp_engine_request *request,

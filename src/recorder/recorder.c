@@ -11,9 +11,9 @@
 #include "recorder/pacer.h"
 #include "recorder/private_folder.h"
 #include "recorder/process.h"
-#include "sample/binaries.h"
 #include "sample/proc.h"
-#include "sample/unwinder.h"
+#include "walk/binaries.h"
+#include "walk/unwinder.h"
 
 #include <fcntl.h>
 

@@ -1,4 +1,4 @@
-jitprof_internal(jp_sample USES jp_announce jp_events)
+jitprof_internal(jp_sample USES jp_announce jp_walk)
 
 # The handler may run with any thread pointer, which is where stack canaries and the sanitizers
 # keep their state, and must call no function.

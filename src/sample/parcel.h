@@ -5,7 +5,7 @@
 
 #include "base/buffer.h"
 #include "events/layout.h"
-#include "sample/snapshot.h"
+#include "walk/snapshot.h"
 
 /* A sample keeps only its first frame. */
 void jp_parcel_put(struct jp_buffer *parcels, const struct jp_event *event);

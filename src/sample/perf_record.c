@@ -1,7 +1,7 @@
 #include "sample/perf_record.h"
 
 #include "base/cursor.h"
-#include "sample/snapshot.h"
+#include "walk/snapshot.h"
 
 #include <elf.h>
 #include <linux/perf_event.h>

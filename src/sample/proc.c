@@ -1,7 +1,7 @@
 #include "sample/proc.h"
 
 #include "base/file.h"
-#include "sample/pages.h"
+#include "base/pages.h"
 
 #include <dirent.h>
 #include <stdio.h>

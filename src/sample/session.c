@@ -4,11 +4,11 @@
 #include "base/clock.h"
 #include "base/machine.h"
 #include "sample/backlog.h"
-#include "sample/binaries.h"
 #include "sample/collector.h"
 #include "sample/engine.h"
 #include "sample/proc.h"
-#include "sample/unwinder.h"
+#include "walk/binaries.h"
+#include "walk/unwinder.h"
 
 #include <unistd.h>
 

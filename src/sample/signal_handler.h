@@ -5,8 +5,8 @@
 #ifndef JP_SAMPLE_SIGNAL_HANDLER_H
 #define JP_SAMPLE_SIGNAL_HANDLER_H
 
-#include "sample/pages.h"
-#include "sample/snapshot.h"
+#include "base/pages.h"
+#include "walk/snapshot.h"
 
 #include <signal.h>
 

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "sample/engine.h"
 #include "sample/proc.h"
-#include "sample/snapshot.h"
+#include "walk/snapshot.h"
 
 #define STACK_SIZE (32 * JP_KIB)
 #define REST 10 /* looking at the threads takes at most one part in this many of the time */

@@ -2,9 +2,9 @@
 
 #include "base/file.h"
 #include "base/must.h"
-#include "sample/binaries.h"
 #include "symbols/demangle.h"
 #include "symbols/dwarf_lines.h"
+#include "walk/binaries.h"
 
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>

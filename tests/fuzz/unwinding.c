@@ -4,13 +4,13 @@
 #include "base/machine.h"
 #include "events/frames.h"
 #include "fuzz/target.h"
-#include "sample/binaries.h"
-#include "sample/cfi.h"
-#include "sample/snapshot.h"
-#include "sample/unwind_table.h"
-#include "sample/unwinder.h"
 #include "support/test.h"
 #include "symbols/native.h"
+#include "walk/binaries.h"
+#include "walk/cfi.h"
+#include "walk/snapshot.h"
+#include "walk/unwind_table.h"
+#include "walk/unwinder.h"
 
 #include <elf.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 /* Stops generated code at every instruction, and compares the walk with the true stack. */
 #include "base/machine.h"
 #include "events/frames.h"
-#include "sample/instructions.h"
 #include "sample/walking.h"
+#include "walk/instructions.h"
 
 #include <sys/resource.h>
 #include <unistd.h>

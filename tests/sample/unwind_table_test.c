@@ -1,8 +1,8 @@
 /* Compares our reading of .eh_frame with libdw's, on every row of real libraries. */
 #include "base/machine.h"
 #include "events/dwarf.h"
-#include "sample/unwind_table.h"
 #include "support/command.h"
+#include "walk/unwind_table.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

@@ -2,11 +2,11 @@
 
 #include "base/clock.h"
 #include "base/machine.h"
+#include "base/pages.h"
 #include "events/frames.h"
-#include "sample/binaries.h"
-#include "sample/pages.h"
 #include "sample/proc.h"
-#include "sample/unwinder.h"
+#include "walk/binaries.h"
+#include "walk/unwinder.h"
 
 #include <signal.h>
 #include <sys/syscall.h>

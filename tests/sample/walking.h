@@ -5,8 +5,8 @@
 
 #include "events/event.h"
 #include "sample/assembler.h"
-#include "sample/snapshot.h"
 #include "support/test.h"
+#include "walk/snapshot.h"
 
 #include <signal.h>
 #include <ucontext.h>

@@ -1,4 +1,4 @@
-#include "sample/walk.h"
+#include "walk/walk.h"
 
 #include "events/dwarf.h"
 #include "events/frames.h"

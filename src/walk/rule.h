@@ -1,7 +1,7 @@
 /* How to get from one frame to its caller: the part of DWARF's call frame information that can be
  * followed with pc, sp, fp and the link register alone. */
-#ifndef JP_SAMPLE_RULE_H
-#define JP_SAMPLE_RULE_H
+#ifndef JP_WALK_RULE_H
+#define JP_WALK_RULE_H
 
 #include "base/util.h"
 

@@ -1,6 +1,6 @@
 /* A thread's registers and stack bytes at the instant of a sample. */
-#ifndef JP_SAMPLE_SNAPSHOT_H
-#define JP_SAMPLE_SNAPSHOT_H
+#ifndef JP_WALK_SNAPSHOT_H
+#define JP_WALK_SNAPSHOT_H
 
 #include "base/span.h"
 

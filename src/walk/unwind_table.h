@@ -1,9 +1,9 @@
 /* The unwind rules of one ELF file. Only an index is kept in memory. The file is read, not mapped,
  * because somebody may overwrite it meanwhile. */
-#ifndef JP_SAMPLE_UNWIND_TABLE_H
-#define JP_SAMPLE_UNWIND_TABLE_H
+#ifndef JP_WALK_UNWIND_TABLE_H
+#define JP_WALK_UNWIND_TABLE_H
 
-#include "sample/rule.h"
+#include "walk/rule.h"
 
 struct jp_unwind_table;
 

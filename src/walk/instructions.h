@@ -1,10 +1,10 @@
 /* What machine code itself shows about its frame, where no unwind rule says. A pc is always the
  * start of an instruction, so the bytes from there on can be matched exactly. */
-#ifndef JP_SAMPLE_INSTRUCTIONS_H
-#define JP_SAMPLE_INSTRUCTIONS_H
+#ifndef JP_WALK_INSTRUCTIONS_H
+#define JP_WALK_INSTRUCTIONS_H
 
 #include "base/span.h"
-#include "sample/rule.h"
+#include "walk/rule.h"
 
 #include <elf.h>
 

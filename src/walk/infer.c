@@ -3,7 +3,7 @@
  * followed only where no return address lies between sp and the frame that it points at; or where
  * the block is known to have set it up; or where the nearest prologue accounts for all that
  * could be one. */
-#include "sample/walk.h"
+#include "walk/walk.h"
 
 static bool holds_code_address(struct jp_walk *walk, uint64_t address)
 {

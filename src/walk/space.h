@@ -1,13 +1,13 @@
 /* An address space as the walker sees it: which addresses hold code, and what is known of the
  * frames there. */
-#ifndef JP_SAMPLE_SPACE_H
-#define JP_SAMPLE_SPACE_H
+#ifndef JP_WALK_SPACE_H
+#define JP_WALK_SPACE_H
 
 #include "events/processes.h"
-#include "sample/code_map.h"
-#include "sample/instructions.h"
-#include "sample/unwind_table.h"
-#include "sample/unwinder.h"
+#include "walk/code_map.h"
+#include "walk/instructions.h"
+#include "walk/unwind_table.h"
+#include "walk/unwinder.h"
 
 #include <jitprof/frames.h>
 

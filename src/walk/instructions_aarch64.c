@@ -1,5 +1,5 @@
 #include "base/cursor.h"
-#include "sample/instructions.h"
+#include "walk/instructions.h"
 
 #define RET 0xd65f03c0U
 #define RETAA 0xd65f0bffU

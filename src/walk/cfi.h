@@ -1,10 +1,10 @@
 /* Reads the entries of an .eh_frame section, and runs their programs. The bytes are untrusted. */
-#ifndef JP_SAMPLE_CFI_H
-#define JP_SAMPLE_CFI_H
+#ifndef JP_WALK_CFI_H
+#define JP_WALK_CFI_H
 
 #include "base/cursor.h"
 #include "events/dwarf.h"
-#include "sample/rule.h"
+#include "walk/rule.h"
 
 /* Bytes of the section, and the address of the first. */
 struct jp_cfi_bytes {

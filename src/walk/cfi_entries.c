@@ -1,4 +1,4 @@
-#include "sample/cfi.h"
+#include "walk/cfi.h"
 
 uint64_t jp_cfi_entry_size(struct jp_cfi_bytes bytes, uint64_t *common)
 {

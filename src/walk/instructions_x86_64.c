@@ -1,5 +1,5 @@
 #include "base/cursor.h"
-#include "sample/instructions.h"
+#include "walk/instructions.h"
 
 #define BYTES(literal) ((struct jp_span){literal, sizeof(literal) - 1})
 

@@ -1,7 +1,7 @@
 /* A filter that opens the ELF file behind each MAP at once, while it is surely the file that was
  * mapped and while its mount namespace exists. The MAP goes on with its `binary` and build id. */
-#ifndef JP_SAMPLE_BINARIES_H
-#define JP_SAMPLE_BINARIES_H
+#ifndef JP_WALK_BINARIES_H
+#define JP_WALK_BINARIES_H
 
 #include "base/array.h"
 #include "base/guarded_fd.h"

@@ -1,8 +1,8 @@
-#include "sample/unwind_table.h"
+#include "walk/unwind_table.h"
 
 #include "base/array.h"
 #include "base/file.h"
-#include "sample/cfi.h"
+#include "walk/cfi.h"
 
 #define READ_LIMIT (256 * JP_MIB)
 #define ENTRY_GUESS 256 /* few FDEs are longer, so one read is enough */

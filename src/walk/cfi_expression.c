@@ -1,6 +1,6 @@
 /* Evaluates an expression with sp and fp as unknowns. That is enough for what compilers and
  * assembly writers use: the PLT, signal frames and realigned stacks. */
-#include "sample/cfi.h"
+#include "walk/cfi.h"
 
 enum {
     OP_DEREF = 0x06,

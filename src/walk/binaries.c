@@ -1,4 +1,4 @@
-#include "sample/binaries.h"
+#include "walk/binaries.h"
 
 #include "base/clock.h"
 #include "base/cursor.h"

@@ -1,8 +1,8 @@
 /* A filter that turns each sample's snapshot into its stack and its guest stack. It follows
  * processes, mappings and generated code from the events that pass through it, and needs MAP events
- * with their `binary` (sample/binaries.h). Samples without a snapshot go on unchanged. */
-#ifndef JP_SAMPLE_UNWINDER_H
-#define JP_SAMPLE_UNWINDER_H
+ * with their `binary` (walk/binaries.h). Samples without a snapshot go on unchanged. */
+#ifndef JP_WALK_UNWINDER_H
+#define JP_WALK_UNWINDER_H
 
 #include "events/event.h"
 

@@ -1,10 +1,10 @@
 /* One walk up one stack. It goes on only while it has evidence for each step, so a stack is right
  * or cut. */
-#ifndef JP_SAMPLE_WALK_H
-#define JP_SAMPLE_WALK_H
+#ifndef JP_WALK_WALK_H
+#define JP_WALK_WALK_H
 
-#include "sample/snapshot.h"
-#include "sample/space.h"
+#include "walk/snapshot.h"
+#include "walk/space.h"
 
 struct jp_frame {
     uint64_t pc, sp, fp, link;

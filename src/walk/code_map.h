@@ -1,7 +1,7 @@
 /* What the walker needs to know of a process's generated code: 24 bytes for each live block, and
  * its frame rules, which equal blocks share. */
-#ifndef JP_SAMPLE_CODE_MAP_H
-#define JP_SAMPLE_CODE_MAP_H
+#ifndef JP_WALK_CODE_MAP_H
+#define JP_WALK_CODE_MAP_H
 
 #include "base/buffer.h"
 #include "base/ranges.h"

@@ -1,9 +1,9 @@
-#include "sample/code_map.h"
+#include "walk/code_map.h"
 
 #include "base/table.h"
 #include "events/frames.h"
-#include "sample/cfi.h"
-#include "sample/instructions.h"
+#include "walk/cfi.h"
+#include "walk/instructions.h"
 
 /* As far as a declaration can say the same. */
 static struct jitprof_frame_rule declaration_of(const struct jp_rule *rule, int32_t call_size)

@@ -1,7 +1,7 @@
 /* process_vm_readv promises a partial copy only between the items of its list, so a range that may
  * run into unmapped memory is listed page by page. A signal handler may use this. */
-#ifndef JP_SAMPLE_PAGES_H
-#define JP_SAMPLE_PAGES_H
+#ifndef JP_BASE_PAGES_H
+#define JP_BASE_PAGES_H
 
 #include "base/util.h"
 

@@ -1,4 +1,4 @@
-#include "sample/guest_stack.h"
+#include "walk/guest_stack.h"
 
 #include <jitprof/frames.h>
 

@@ -1,10 +1,10 @@
-#include "sample/space.h"
+#include "walk/space.h"
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/pages.h"
 #include "events/frames.h"
-#include "sample/binaries.h"
-#include "sample/pages.h"
+#include "walk/binaries.h"
 
 /* Code may change without an announcement, so a copy of it is trusted this long. */
 #define WINDOW_LIFE (100 * JP_MILLISECOND)

@@ -1,7 +1,7 @@
-#include "sample/unwinder.h"
+#include "walk/unwinder.h"
 
-#include "sample/guest_stack.h"
-#include "sample/walk.h"
+#include "walk/guest_stack.h"
+#include "walk/walk.h"
 
 #define LANDMARK_KINDS 2
 #define OUT_OF_REACH_NOTE_AFTER 50

@@ -1,4 +1,4 @@
-#include "sample/cfi.h"
+#include "walk/cfi.h"
 
 static int64_t scaled(const struct jp_cfi_rows *rows, uint64_t units)
 {

@@ -1,0 +1,1 @@
+jitprof_internal(jp_walk USES jp_events)
