@@ -188,7 +188,8 @@ JITPROF_API int jitprof_histogram_remove(struct jitprof_histogram *set, const ch
 JITPROF_API int jitprof_histogram_start(struct jitprof_histogram *set);
 JITPROF_API int jitprof_histogram_stop(struct jitprof_histogram *set);
 
-/* These two work at any time. The second visits the blocks that were hit, the hottest first. */
+/* These two work at any time. While the set runs, the first fills in what is known and fails with
+ * JITPROF_EIO if the stop will. The second visits the blocks that were hit, the hottest first. */
 JITPROF_API int jitprof_histogram_read(struct jitprof_histogram *set, const char *name,
                                        struct jitprof_histogram_totals *totals);
 JITPROF_API int jitprof_histogram_visit_blocks(struct jitprof_histogram *set, const char *name,

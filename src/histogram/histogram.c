@@ -232,10 +232,11 @@ int jitprof_histogram_read(struct jitprof_histogram *set, const char *name,
     if (!tally)
         return leave(&set->options, all.error.status);
     ours = jp_tally_totals(tally);
-    return leave(&set->options,
-                 jp_sized_write(totals, &ours, sizeof ours) == 0
-                     ? 0
-                     : jp_fail(&all.error, JITPROF_EINVAL, "the totals have a wrong struct_size"));
+    if (jp_sized_write(totals, &ours, sizeof ours) != 0)
+        return leave(&set->options,
+                     jp_fail(&all.error, JITPROF_EINVAL, "the totals have a wrong struct_size"));
+    all.error = set->collection.trouble;
+    return leave(&set->options, set->collection.is_running ? all.error.status : 0);
 }
 
 static int visit_blocks(const struct jp_tally *tally, jitprof_histogram_visit_fn *visit,

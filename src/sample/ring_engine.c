@@ -150,21 +150,30 @@ static void pause_engine(struct jp_engine *engine, bool is_paused)
     jp_ring_events_pause(&self_of(engine)->events, is_paused);
 }
 
+static void report_totals(struct ring_engine *self, uint64_t time, struct jp_sink *sink)
+{
+    report_counts(self, time, true, sink);
+    if (self->events.failure && jp_ring_events_were_closed(&self->events))
+        jp_emit_note(sink, "The program closed the sampler's descriptors. From then on, samples "
+                           "are missing and stacks are cut.");
+    else if (self->events.failure)
+        jp_emit_note(
+            sink, "A counter could not be switched or read (%s), so samples or totals are missing.",
+            strerror(self->events.failure));
+}
+
 static void stop(struct jp_engine *engine, struct jp_sink *sink)
 {
     struct jp_ring_events *events = &self_of(engine)->events;
     jp_ring_events_pause(events, true);
     uint64_t now = jp_now();
     drain(engine, now, sink);
-    if (jp_ring_events_were_closed(events))
-        jp_emit_note(sink, "The program closed the sampler's descriptors. From then on, samples "
-                           "are missing and stacks are cut.");
-    report_counts(self_of(engine), now, true, sink);
+    report_totals(self_of(engine), now, sink);
 }
 
 void jp_ring_engine_count(struct jp_engine *engine, struct jp_sink *sink)
 {
-    report_counts(self_of(engine), jp_now(), true, sink);
+    report_totals(self_of(engine), jp_now(), sink);
 }
 
 void jp_ring_engine_disable(struct jp_engine *engine, uint32_t counter)

@@ -251,14 +251,18 @@ bool jp_ring_events_were_closed(struct jp_ring_events *events)
     return false;
 }
 
-static void add_count(const struct jp_ring_events *events, const struct jp_ring_event *event,
+static void add_count(struct jp_ring_events *events, const struct jp_ring_event *event,
                       struct jp_ring_count *count)
 {
     struct {
         uint64_t count, enabled, running, lost;
     } values = {0};
-    if (event->is_poller || !is_still_ours(event) || read(event->fd, &values, sizeof values) <= 0)
+    if (event->is_poller)
         return;
+    if (!is_still_ours(event) || read(event->fd, &values, sizeof values) <= 0) {
+        events->failure = errno ? errno : EBADF;
+        return;
+    }
     count->lost += values.lost;
     if (event->counter == JP_TRACKER)
         return;
@@ -290,22 +294,26 @@ void jp_ring_events_drop(struct jp_ring_events *events, uint32_t tid)
     }
 }
 
+static void switch_event(struct jp_ring_events *events, const struct jp_ring_event *event, bool on)
+{
+    if (!is_still_ours(event) ||
+        ioctl(event->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) != 0)
+        events->failure = errno ? errno : EBADF;
+}
+
 void jp_ring_events_pause(struct jp_ring_events *events, bool is_paused)
 {
     events->is_paused = is_paused;
     /* Backwards: a polled counter that is enabled after its poller waits for a context switch. */
-    for (size_t i = events->all.count; i-- > 0;) {
-        const struct jp_ring_event *event = &events->all.items[i];
-        if (is_still_ours(event))
-            ioctl(event->fd, is_paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
-    }
+    for (size_t i = events->all.count; i-- > 0;)
+        switch_event(events, &events->all.items[i], !is_paused);
 }
 
 void jp_ring_events_disable(struct jp_ring_events *events, uint32_t counter)
 {
     JP_EACH (event, &events->all)
-        if (event->counter == counter && is_still_ours(event))
-            ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
+        if (event->counter == counter)
+            switch_event(events, event, false);
 }
 
 struct jp_ring_count jp_ring_events_count(struct jp_ring_events *events, uint32_t counter)

@@ -35,6 +35,7 @@ struct jp_ring_events {
     struct jp_perf_format formats[JP_COUNTER_LIMIT];
     bool sees_kernel, follows_children, is_paused;
     bool counts_losses; /* the kernel does so for each event, as it can since Linux 6.0 */
+    int failure;        /* the errno with which an event could not be switched or read, or 0 */
     int epoll;          /* -1 where a process samples itself */
     size_t ring_size;
     JP_ARRAY(struct jp_ring_cpu) cpus;

@@ -287,9 +287,7 @@ static void make_histogram(void)
 static void inspect_histogram(bool is_silent)
 {
     expect(totals.recorded == buckets[0]);
-    /* A counter that cannot be enabled or read passes for one that the host has closed. */
-    bool is_cut_off = !strcmp(injected_call(), "ioctl") || !strcmp(injected_call(), "read");
-    expect(!is_silent || totals.count > 0 || is_cut_off);
+    expect(!is_silent || totals.count > 0);
 }
 
 static void sweep_histograms(enum fault fault)
