@@ -119,9 +119,9 @@ TEST(undeclared_code_is_right_or_cut_in_every_combination)
     }
 }
 
-#if defined(__x86_64__)
 TEST(a_function_pointer_in_a_frame_does_not_cut_it_but_a_return_address_does)
 {
+#if defined(__x86_64__)
     walking_begin(true);
     struct nest nest = NEST(STYLE_ENTRY, STYLE_CHAIN);
     require_true(check_instruction(&nest, 1, nest.functions[1].offsets[1]));
@@ -130,8 +130,10 @@ TEST(a_function_pointer_in_a_frame_does_not_cut_it_but_a_return_address_does)
     nest = NEST(STYLE_CHAIN, STYLE_PUSH, STYLE_ENTRY);
     require_true(!check_instruction(&nest, 2, 0));
     check_nest(&nest);
-}
+#else
+    test_skip("prologues are measured on x86-64 only");
 #endif
+}
 
 TEST(every_form_of_call_is_recognised_from_behind)
 {
