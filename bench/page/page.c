@@ -70,7 +70,8 @@ static void write_sample(struct jp_writer *writer, const struct shape *shape, ui
     }
     uint64_t time = (uint64_t)index * JP_MILLISECOND / THREADS + (random >> 40) % 100000;
     emit(writer, time, index % THREADS,
-         (struct jp_event){.type = JP_EVENT_SAMPLE, .sample = {frames, shape->depth}});
+         (struct jp_event){.type = JP_EVENT_SAMPLE,
+                           .sample = {.frames = frames, .depth = shape->depth}});
     if (index % (16 * THREADS) == 0)
         emit(writer, time, 0, (struct jp_event){.type = JP_EVENT_MARK, .mark.kind = JP_MARK_FRAME});
 }

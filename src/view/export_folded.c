@@ -7,15 +7,16 @@
 
 struct path {
     uint32_t parent; /* JP_NONE for an outermost frame */
-    uint32_t label;
+    struct jp_span label;
     uint64_t weight;
 };
 
 struct folder {
     const struct jp_profile *profile;
     struct jp_strings labels;
-    uint32_t *label_of_function;
-    JP_ARRAY(struct path) paths;
+    struct jp_span *label_of_function; /* equal labels have one address */
+    struct path *paths;
+    size_t path_count;
 };
 
 /* flamegraph.pl takes a number at the end of a name for a second count. */
@@ -28,8 +29,8 @@ static void join_trailing_number(struct jp_buffer *name)
         name->data[at - 1] = '_';
 }
 
-static uint32_t make_label(struct folder *folder, const struct jp_function *function,
-                           bool with_module)
+static struct jp_span make_label(struct folder *folder, const struct jp_function *function,
+                                 bool with_module)
 {
     struct jp_buffer label = {0};
     struct jp_span name = jp_profile_text(folder->profile, function->name);
@@ -48,7 +49,7 @@ static uint32_t make_label(struct folder *folder, const struct jp_function *func
     uint32_t id = jp_strings_intern(&folder->labels, jp_buffer_span(&label));
     jp_must(id != JP_NONE && !label.failed);
     jp_buffer_free(&label);
-    return id;
+    return jp_strings_get(&folder->labels, id);
 }
 
 /* Readers know a frame by its name alone, so one that several modules use gets its module too. */
@@ -61,7 +62,7 @@ static void label_functions(struct folder *folder)
         uses[profile->functions.items[place->function].name] += !is_placed[place->function];
         is_placed[place->function] = true;
     }
-    folder->label_of_function = jp_alloc(profile->functions.count, sizeof(uint32_t));
+    folder->label_of_function = jp_alloc(profile->functions.count, sizeof(struct jp_span));
     for (size_t i = 0; i < profile->functions.count; i++) {
         const struct jp_function *function = &profile->functions.items[i];
         folder->label_of_function[i] = make_label(folder, function, uses[function->name] > 1);
@@ -76,14 +77,16 @@ static void merge_nodes(struct folder *folder)
     uint64_t *weights = jp_profile_node_weights(profile, 0);
     uint32_t *path_of_node = jp_alloc(profile->nodes.count, sizeof *path_of_node);
     struct jp_table index = {0};
+    folder->paths = jp_alloc(profile->nodes.count, sizeof *folder->paths);
     for (uint32_t node = 0; node < profile->nodes.count; node++) {
         uint32_t parent = profile->nodes.items[node].parent;
         struct path path = {parent == JP_NONE ? JP_NONE : path_of_node[parent],
                             folder->label_of_function[jp_node_place(profile, node)->function], 0};
-        path_of_node[node] = jp_intern(&index, path.parent, path.label, folder->paths.count);
-        if (path_of_node[node] == folder->paths.count)
-            JP_PUSH(&folder->paths, path);
-        folder->paths.items[path_of_node[node]].weight += weights[node];
+        path_of_node[node] =
+            jp_intern(&index, (uintptr_t)path.label.data, path.parent, folder->path_count);
+        if (path_of_node[node] == folder->path_count)
+            folder->paths[folder->path_count++] = path;
+        folder->paths[path_of_node[node]].weight += weights[node];
     }
     jp_table_free(&index);
     free(path_of_node);
@@ -94,10 +97,10 @@ static void merge_nodes(struct folder *folder)
 static void put_path(const struct folder *folder, const struct path *path, struct jp_buffer *out)
 {
     if (path->parent != JP_NONE) {
-        put_path(folder, &folder->paths.items[path->parent], out);
+        put_path(folder, &folder->paths[path->parent], out);
         jp_put_text(out, ";");
     }
-    jp_put_span(out, jp_strings_get(&folder->labels, path->label));
+    jp_put_span(out, path->label);
 }
 
 void jp_export_folded(const struct jp_profile *profile, struct jp_buffer *out)
@@ -105,13 +108,13 @@ void jp_export_folded(const struct jp_profile *profile, struct jp_buffer *out)
     struct folder folder = {.profile = profile};
     label_functions(&folder);
     merge_nodes(&folder);
-    JP_EACH (path, &folder.paths) {
+    for (const struct path *path = folder.paths; path < folder.paths + folder.path_count; path++) {
         if (path->weight) {
             put_path(&folder, path, out);
             jp_put_format(out, " %" PRIu64 "\n", path->weight);
         }
     }
-    free(folder.paths.items);
+    free(folder.paths);
     free(folder.label_of_function);
     jp_strings_free(&folder.labels);
 }

@@ -46,7 +46,8 @@ static void accept_process(struct jp_sink *sink, const struct jp_event *event)
 
 static struct change change_of(struct replay *replay, const struct jp_event *event)
 {
-    struct change change = {.earliest = event->time, .removed = UINT64_MAX, .type = event->type};
+    struct change change = {
+        .earliest = event->time, .removed = UINT64_MAX, .type = (uint8_t)event->type};
     if (event->type == JP_EVENT_REMOVE) {
         change.start = event->remove.start;
         change.size = event->remove.size;

@@ -79,10 +79,10 @@ static void put_bytes(struct jp_buffer *out, unsigned field, struct jp_span byte
     jp_put_span(out, bytes);
 }
 
-/* Empties `contents`. */
+/* Empties `contents`, which must hold something. */
 static void move_field(struct jp_buffer *out, unsigned field, struct jp_buffer *contents)
 {
-    jp_must(!contents->failed);
+    jp_must(contents->data && !contents->failed);
     put_bytes(out, field, jp_buffer_span(contents));
     jp_buffer_clear(contents);
 }
@@ -281,9 +281,10 @@ static void put_samples(struct writer *writer)
         uint64_t key = (uint64_t)sample->stack << 32 | profile->threads.items[sample->thread].name;
         uint32_t group =
             jp_intern(&index, key, (uint32_t)sample->counter << 8 | sample->activity, groups.count);
-        if (group == groups.count)
-            JP_PUSH(&groups, (struct group){sample, 0});
-        groups.items[group].weight += sample->weight;
+        if (group < groups.count)
+            groups.items[group].weight += sample->weight;
+        else
+            JP_PUSH(&groups, (struct group){sample, sample->weight});
     }
     struct label_strings strings = {.keys = {[THREAD] = add_word(writer, "thread"),
                                              [ACTIVITY] = add_word(writer, "activity"),

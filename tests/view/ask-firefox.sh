@@ -28,4 +28,4 @@ for query in "${@:2}"; do
     cli "${words[@]}" --json
     separator=,
 done
-echo ]
+echo ']'

@@ -74,9 +74,9 @@ TEST(deep_stacks_and_many_threads_stay_small)
     for (size_t i = 0; i < JP_STACK_LIMIT; i++)
         frames[i] = ARENA + (i ? 8 : 0x10);
     for (uint32_t tid = 1000; tid < 4000; tid++)
-        script_emit_as(
-            &script, 100, tid,
-            (struct jp_event){.type = JP_EVENT_SAMPLE, .sample = {frames, JP_STACK_LIMIT}});
+        script_emit_as(&script, 100, tid,
+                       (struct jp_event){.type = JP_EVENT_SAMPLE,
+                                         .sample = {.frames = frames, .depth = JP_STACK_LIMIT}});
     script_end(&script);
     run_ok("jitprof html -o page.html");
     browse("extremes");

@@ -59,7 +59,8 @@ static void play_physics(struct script *script)
     script_samples(script, 500, ARENA + PHYSICS, ARENA + MAIN + 8);
     const uint64_t frames[] = {ARENA + READ_WORD, ARENA + PHYSICS + 5, ARENA + MAIN + 8};
     for (int i = 0; i < 100; i++)
-        script_emit(script, (struct jp_event){.type = JP_EVENT_SAMPLE, .sample = {frames, 3}});
+        script_emit(script, (struct jp_event){.type = JP_EVENT_SAMPLE,
+                                              .sample = {.frames = frames, .depth = 3}});
     add_misses(script, 40, PHYSICS);
     mark(script, JP_MARK_FRAME, NULL);
 }
@@ -105,9 +106,7 @@ const char *const hostile_names[] = {
     "+1",
     "@SUM(A1)",
     "two\nlines\r;and, a \"comma\"",
-    "\033[2J\xc2\x9b"
-    "31m\xe2\x80\xae"
-    "reversed\xe2\x80\xac",
+    "\033[2J\302\23331m\342\200\256reversed\342\200\254",
     "bad \xff\xfe bytes %s%n",
     "{lambda} (in paren) 12",
     "std::vector<int>::at(unsigned long)",
