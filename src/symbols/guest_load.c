@@ -149,6 +149,7 @@ int jp_guest_symbols_load(struct jp_guest_symbols **symbols, const char *path,
     int status = read_file(table, error);
     if (status == 0) {
         jp_guest_table_settle(table);
+        jp_guest_table_number_namesakes(table);
         if (table->entries.count == 0)
             status = jp_fail(error, JITPROF_EFORMAT, "%s lists no functions", path);
     }

@@ -70,6 +70,11 @@ static const char *name_of(struct jp_guest_symbols *symbols, const struct jp_gue
     if (!entry->presentable) {
         entry->name = jp_guest_table_keep(symbols, entry->name);
         char *plain = jp_demangle(entry->name.data);
+        if (entry->namesake) {
+            char *numbered = jp_format("%s #%u", plain ? plain : entry->name.data, entry->namesake);
+            free(plain);
+            plain = numbered;
+        }
         if (plain)
             entry->name = jp_guest_table_keep(symbols, jp_span_of(plain));
         free(plain);

@@ -17,7 +17,7 @@ struct jp_guest_placement {
 };
 
 struct jp_guest_function {
-    const char *name; /* demangled */
+    const char *name; /* demangled; a file's namesakes are "update #1", "update #2" */
     /* In the terms of the address that was asked for, with its bits outside the mask. */
     uint64_t start, size;
     /* Overlays or banks share the address. The name is then "a or b", the range is what they have

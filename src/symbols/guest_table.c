@@ -116,6 +116,29 @@ void jp_guest_table_settle(struct jp_guest_symbols *symbols)
     symbols->settled = true;
 }
 
+struct hashed_name {
+    uint64_t hash;
+    uint32_t entry;
+};
+
+void jp_guest_table_number_namesakes(struct jp_guest_symbols *symbols)
+{
+    struct jp_guest_entry *entries = symbols->entries.items;
+    JP_ARRAY(struct hashed_name) names = {0};
+    for (uint32_t i = 0; i < symbols->entries.count; i++)
+        JP_PUSH(&names, (struct hashed_name){jp_hash(entries[i].name), i});
+    jp_must(JP_RADIX_SORT(&names, hash));
+    for (size_t i = 1; i < names.count; i++) {
+        const struct hashed_name *name = &names.items[i];
+        struct jp_guest_entry *earlier = &entries[name[-1].entry], *entry = &entries[name->entry];
+        if (name->hash == name[-1].hash && jp_span_equal(earlier->name, entry->name)) {
+            earlier->namesake = JP_MAX(earlier->namesake, 1);
+            entry->namesake = earlier->namesake + 1;
+        }
+    }
+    JP_ARRAY_FREE(&names);
+}
+
 void jp_guest_table_index(struct jp_guest_symbols *symbols)
 {
     if (symbols->indexed)

@@ -27,6 +27,21 @@ TEST(the_innermost_function_wins)
     jp_guest_symbols_free(symbols);
 }
 
+TEST(functions_of_one_name_in_a_file_stay_apart)
+{
+    test_write_file("game.nm", jp_span_of("00003000 00000010 t update\n"
+                                          "00001000 00000010 t update\n"
+                                          "00002000 00000010 T main\n"
+                                          "00002000 00000010 T main\n"
+                                          "00004000 00000010 t update\n"));
+    struct jp_guest_symbols *symbols = load_symbols("game.nm");
+    assert_string_equal(function_at(symbols, 0x4000), "update #3 4000 10");
+    assert_string_equal(function_at(symbols, 0x1000), "update #1 1000 10");
+    assert_string_equal(function_at(symbols, 0x3004), "update #2 3000 10");
+    assert_string_equal(function_at(symbols, 0x2000), "main 2000 10");
+    jp_guest_symbols_free(symbols);
+}
+
 TEST(base_and_mask_move_functions_and_lines)
 {
     struct jp_buffer lines = {0};
