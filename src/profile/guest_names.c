@@ -2,6 +2,8 @@
 
 #include "base/progress.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 enum rank {
@@ -162,6 +164,16 @@ const char *jp_guest_name(const struct jp_profile *profile, struct jp_guest_scop
     return NULL;
 }
 
+uint32_t jp_guest_function(struct jp_profile *profile, struct jp_guest_scope scope,
+                           const char *symbol, uint64_t address)
+{
+    char text[sizeof "0xffffffffffffffff"];
+    if (!symbol)
+        snprintf(text, sizeof text, "0x%08" PRIx64, address);
+    return jp_profile_function(profile, jp_span_of(symbol ? symbol : text), scope.module,
+                               JP_KIND_GUEST);
+}
+
 void jp_guest_names_emit(const struct jp_profile *profile, struct jp_sink *sink)
 {
     const struct jp_guest_names *names = profile->guest_names;
@@ -226,10 +238,14 @@ static void advise_on(struct jp_profile *profile, const struct table *table,
                        : NULL;
     if (advice)
         jp_profile_note(profile, "%s", advice);
-    if (!has_guest_code && table->rank == RANK_USER_FILE)
+    if (!has_guest_code && table->rank == RANK_USER_FILE && table->module)
         jp_profile_note(profile,
-                        "The guest symbols match nothing: no sampled block%s has a guest address.",
-                        table->module ? " of their module" : "");
+                        "The guest symbols match nothing: no sampled block of a module called "
+                        "\"%s\" has a guest address. --by module lists the modules.",
+                        jp_strings_get(&profile->guest_names->modules, table->module).data);
+    else if (!has_guest_code && table->rank == RANK_USER_FILE)
+        jp_profile_note(profile,
+                        "The guest symbols match nothing: no sampled block has a guest address.");
     free(advice);
     free(heat.list.items);
     jp_table_free(&heat.by_address);

@@ -32,6 +32,10 @@ void jp_guest_names_add(struct jp_profile *profile, const struct jp_event *event
 const char *jp_guest_name(const struct jp_profile *profile, struct jp_guest_scope scope,
                           uint64_t address, struct jp_line *line);
 
+/* The guest function called `symbol` or, if that is NULL, named after the address. */
+uint32_t jp_guest_function(struct jp_profile *profile, struct jp_guest_scope scope,
+                           const char *symbol, uint64_t address);
+
 /* Emits a GUEST_SYMBOL for each function that jp_guest_name has given. */
 void jp_guest_names_emit(const struct jp_profile *profile, struct jp_sink *sink);
 

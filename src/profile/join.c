@@ -2,9 +2,6 @@
 
 #include "profile/guest_names.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 struct landmark {
     uint64_t guest_pc;
     const struct jp_block *block;
@@ -62,10 +59,7 @@ static uint32_t place_of_call(struct jp_joiner *joiner, const struct jp_guest_no
     struct jp_guest_scope scope = {thread->run, thread->pid, module_of(joiner, call)};
     struct jp_line line;
     const char *symbol = jp_guest_name(profile, scope, call->pc, &line);
-    char address[32];
-    snprintf(address, sizeof address, "0x%08" PRIx64, call->pc);
-    uint32_t function = jp_profile_function(profile, jp_span_of(symbol ? symbol : address),
-                                            scope.module, JP_KIND_GUEST);
+    uint32_t function = jp_guest_function(profile, scope, symbol, call->pc);
     JP_PUSH(&profile->places, (struct jp_place){.function = function,
                                                 .block = JP_NONE,
                                                 .has_guest_pc = true,

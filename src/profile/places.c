@@ -66,24 +66,36 @@ static void set_line(struct jp_profile *profile, struct jp_place *place, struct 
     }
 }
 
-/* A block may follow a call or a jump, so its table decides whose instruction this is. */
+/* Sets the place's guest address, and returns where the straight run of guest code that holds it
+ * begins. A block may follow a call or a jump, so its table decides. */
+static uint64_t find_guest_pc(const struct jp_code *code, struct jp_place *place)
+{
+    uint64_t run_start = place->guest_pc = code->guest_pc, next = code->guest_pc;
+    place->has_guest_pc = true;
+    struct jp_cursor table = jp_cursor_of(code->guest_rows);
+    for (struct jp_guest_row row = {.guest_pc = code->guest_pc};
+         jp_guest_row_next(&table, &row) && row.offset <= place->offset;) {
+        if (row.guest_pc < run_start || row.guest_pc > next)
+            run_start = next = row.guest_pc;
+        next = JP_MAX(next, row.guest_pc + row.guest_size);
+        place->guest_pc = row.guest_pc;
+    }
+    return run_start;
+}
+
 static void add_guest_facts(struct jp_profile *profile, const struct jp_block *block,
                             struct jp_place *place)
 {
-    place->has_guest_pc = true;
-    place->guest_pc = block->code.guest_pc;
-    struct jp_cursor table = jp_cursor_of(block->code.guest_rows);
-    for (struct jp_guest_row row = {.guest_pc = place->guest_pc};
-         jp_guest_row_next(&table, &row) && row.offset <= place->offset;)
-        place->guest_pc = row.guest_pc;
+    uint64_t run_start = find_guest_pc(&block->code, place);
     if (profile->functions.items[block->function].kind != JP_KIND_GUEST)
         return;
     struct jp_guest_scope scope = jp_block_scope(profile, block);
-    struct jp_line line;
+    struct jp_line line, unused;
     const char *symbol = jp_guest_name(profile, scope, place->guest_pc, &line);
-    if (symbol)
-        place->function =
-            jp_profile_function(profile, jp_span_of(symbol), scope.module, JP_KIND_GUEST);
+    /* Code without a symbol is no part of the named function whose block followed a call to it. */
+    if (symbol || (run_start != block->code.guest_pc &&
+                   jp_guest_name(profile, scope, block->code.guest_pc, &unused)))
+        place->function = jp_guest_function(profile, scope, symbol, run_start);
     /* Without a table, the symbols' line is only that of the block's start. */
     if (block->code.guest_rows.size || !place->line)
         set_line(profile, place, line);

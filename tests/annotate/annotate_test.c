@@ -165,6 +165,21 @@ TEST(a_name_alone_is_looked_for_in_the_default_file)
     assert_contains(run_ok("jitprof annotate game.jitprof").out, "physics: 350 samples");
 }
 
+TEST(a_followed_call_into_code_without_a_symbol_is_not_the_callers_time)
+{
+    struct script script;
+    script_begin(&script, "profile.jitprof", JP_MILLISECOND);
+    struct jp_symbol caller = {0x400100, 0x100, .name = jp_span_of("physics")};
+    script_emit(&script, (struct jp_event){.type = JP_EVENT_GUEST_SYMBOL, .symbol = caller});
+    script_code(&script, guest_block(ARENA));
+    script_samples(&script, 10, ARENA + 4, 0);
+    script_samples(&script, 30, ARENA + 12, 0);
+    script_samples(&script, 5, ARENA + 17, 0);
+    script_end(&script);
+    assert_int_equal(report_sum(report(""), "physics", "self"), 15);
+    assert_int_equal(report_sum(report(""), "0x00400200", "self"), 30);
+}
+
 TEST(entering_the_kernel_is_not_shown_as_a_call)
 {
     struct script script;

@@ -56,6 +56,13 @@ TEST(a_base_moves_symbols_up_or_down)
     check_names("jitprof report --guest-symbols game.elf --guest-base -0x80000000");
 }
 
+TEST(a_module_that_is_not_there_is_named)
+{
+    write_profile_and_symbols();
+    assert_contains(run_ok("jitprof report --guest-symbols gaem=game.elf --format json").out,
+                    "of a module called \\\"gaem\\\"");
+}
+
 TEST(every_command_in_the_manual_works)
 {
     write_profile_and_symbols();
