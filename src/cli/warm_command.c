@@ -306,6 +306,8 @@ static void check_usage(const struct jp_arguments *arguments, const struct actio
         jp_usage_error(arguments, "%s reads one file only", action->name);
     if (takes_option(action, "output") && !jp_option(arguments, "output"))
         jp_usage_error(arguments, "%s needs -o FILE", action->name);
+    if (jp_span_is(jp_span_of(jp_option(arguments, "output")), "-"))
+        jp_usage_error(arguments, "%s writes a file, not standard output", action->name);
     if (jp_span_of(jp_option(arguments, "module")).size > JP_WARM_NAME_LIMIT)
         jp_usage_error(arguments, "a module's name has at most %d bytes", JP_WARM_NAME_LIMIT);
 }
