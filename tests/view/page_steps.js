@@ -12,9 +12,17 @@ const browser = await launch();
 const { page, troubles } = await open(browser, "page.html");
 
 const text = (selector) => page.textContent(selector);
-const texts = (selector) => page.locator(selector).allTextContents();
-const box = (name) => page.locator(`.box[aria-label^="${name},"]`);
-const boxes = () => page.$$eval(".box[aria-label]", (all) => all.map((each) => each.ariaLabel));
+const texts = (selector) =>
+  page.evaluate(
+    (all) => [...document.querySelectorAll(all)].map((each) => each.textContent),
+    selector,
+  );
+const boxSelector = (name) => `.box[aria-label^="${name},"]`;
+const box = (name) => page.locator(boxSelector(name));
+const boxes = () =>
+  page.evaluate(() =>
+    [...document.querySelectorAll(".box[aria-label]")].map((each) => each.ariaLabel),
+  );
 const names = () => texts("#rows td.main");
 const jitprof = (...words) =>
   JSON.parse(execFileSync("jitprof", [...words, "--format", "json"], { stdio: "pipe" }));
@@ -29,9 +37,18 @@ function rowsOf(selector) {
   });
 }
 
+// In one step, since a scroll or a resize may replace the boxes at any moment.
+function measure(name) {
+  return page.evaluate((selector) => {
+    const element = document.querySelector(selector);
+    const width = element.offsetWidth / element.parentElement.offsetWidth;
+    return { width, colour: getComputedStyle(element).backgroundColor };
+  }, boxSelector(name));
+}
+
 async function assertWidth(name, share) {
-  const [part, whole] = [await box(name).boundingBox(), await page.locator("#boxes").boundingBox()];
-  assert.ok(Math.abs(part.width / whole.width - share) < 0.005, `${name} is ${part.width} wide`);
+  const { width } = await measure(name);
+  assert.ok(Math.abs(width - share) < 0.005, `${name} is ${width} wide`);
 }
 
 async function drag(from, until) {
@@ -72,7 +89,7 @@ const STEPS = {
   async flame() {
     await assertWidth("physics", 0.6);
     await assertWidth("read_word", 0.1);
-    const colour = (name) => box(name).evaluate((each) => getComputedStyle(each).backgroundColor);
+    const colour = async (name) => (await measure(name)).colour;
     const colours = await Promise.all(["main", "physics", "render", "read_word"].map(colour));
     assert.equal(new Set(colours).size, 4);
     assert.deepEqual(await texts("#flame-legend li"), [
@@ -261,7 +278,7 @@ const STEPS = {
   },
 
   async extremes() {
-    assert.ok(await box("bottom").isVisible());
+    await assertWidth("bottom", 1);
     assert.ok((await boxes()).length < 100);
     await page.click("#rows >> text=recurse");
     assert.equal((await rowsOf("#rows"))[1].Total, "100.0%");
