@@ -19,7 +19,10 @@ endfunction()
 
 add_library(fuzz_targets STATIC target.c views.c code_files.c foreign.c guest_symbols.c recording.c
                                 unwinding.c warm.c ../symbols/guest_fixtures.c)
-target_link_libraries(fuzz_targets PUBLIC jp_view jp_library jp_warmstart test_support)
+target_link_libraries(fuzz_targets PUBLIC jp_view jp_library jp_warmstart test_import_writers
+                      test_support)
+# The seeds give the first fields of many events, in order.
+target_compile_options(fuzz_targets PRIVATE -Wno-missing-field-initializers)
 target_link_options(fuzz_targets INTERFACE LINKER:--wrap=open64,--wrap=openat64,--wrap=realloc)
 specimen(INDEXED -O2 -gdwarf-5)
 specimen(UNINDEXED -O0 -gdwarf-4 -Wl,--no-eh-frame-hdr)

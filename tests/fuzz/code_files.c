@@ -5,6 +5,7 @@
 #include "fuzz/target.h"
 #include "fuzz/views.h"
 #include "import/check.h"
+#include "import/dump_writer.h"
 #include "import/jitdump.h"
 #include "import/jitdump_records.h"
 #include "import/perfmap.h"
@@ -169,6 +170,14 @@ static void make_dump_seeds(struct fuzz_seeds *seeds)
 {
     split_dump(written_for(JITPROF_JITDUMP, runtime_names, 5), fuzz_new_seed(seeds));
     struct jp_span pieces = jp_buffer_span(seeds->list.items);
+    struct dump swapped = {.image.big_endian = true, .time = START_TIME};
+    dump_header(&swapped);
+    dump_lines(&swapped, ARENA,
+               (const struct dump_line[]){{ARENA, 1, "a.c"}, {ARENA + 4, 2, "\xff"}, {0}});
+    dump_pad(&swapped, dump_load(&swapped, ARENA, 16, "first"), 5);
+    dump_other(&swapped, 9, 8);
+    dump_move(&swapped, ARENA, ARENA + 64, 16, 0);
+    *fuzz_new_seed(seeds) = swapped.image.bytes;
     assemble_dump(pieces, fuzz_new_seed(seeds));
 }
 

@@ -3,6 +3,7 @@
 #include "fuzz/target.h"
 #include "fuzz/views.h"
 #include "import/perf_header.h"
+#include "import/perf_writer.h"
 
 #include <linux/perf_event.h>
 #include <sys/mman.h>
@@ -19,7 +20,6 @@
 enum layout {
     AS_FILE = 1, /* else as a pipe */
     COMPRESSED = 2,
-    SWAPPED = 4, /* only the magic and the sizes are */
 };
 
 enum feature {
@@ -36,18 +36,10 @@ struct assembly {
     uint64_t attribute_size;
 };
 
-static void put_number(const struct assembly *assembly, struct jp_buffer *out, uint64_t value,
-                       size_t width)
-{
-    jp_put_fixed(out,
-                 assembly->layout & SWAPPED ? __builtin_bswap64(value) >> (64 - 8 * width) : value,
-                 width);
-}
-
-static void put_record(const struct assembly *assembly, struct jp_buffer *out, struct jp_span piece)
+static void put_record(struct jp_buffer *out, struct jp_span piece)
 {
     jp_put_span(out, jp_span_head(piece, SIZELESS_HEADER));
-    put_number(assembly, out, piece.size + 2, 2);
+    jp_put_fixed(out, piece.size + 2, 2);
     jp_put_span(out, jp_span_after(piece, SIZELESS_HEADER));
 }
 
@@ -61,9 +53,9 @@ static void put_compressed(struct assembly *assembly)
     const struct jp_span halves[] = {jp_span_head(stream, size / 2),
                                      jp_span_after(stream, size / 2)};
     for (size_t i = 0; i < JP_LENGTH(halves); i++) {
-        put_number(assembly, &assembly->data, JP_PERF_COMPRESSED, 4);
-        put_number(assembly, &assembly->data, 0, 2);
-        put_number(assembly, &assembly->data, JP_PERF_RECORD_HEADER + halves[i].size, 2);
+        jp_put_fixed(&assembly->data, JP_PERF_COMPRESSED, 4);
+        jp_put_fixed(&assembly->data, 0, 2);
+        jp_put_fixed(&assembly->data, JP_PERF_RECORD_HEADER + halves[i].size, 2);
         jp_put_span(&assembly->data, halves[i]);
     }
     free(bytes);
@@ -77,14 +69,14 @@ static void sort_piece(struct assembly *assembly, struct jp_span piece)
     if (assembly->layout & AS_FILE && type == JP_PERF_ATTR) {
         assembly->attribute_size = body.left + 16;
         jp_put_span(&assembly->attributes, jp_read_span(&body, body.left));
-        put_number(assembly, &assembly->attributes, FILE_HEADER_SIZE, 8);
-        put_number(assembly, &assembly->attributes, 16, 8);
+        jp_put_fixed(&assembly->attributes, FILE_HEADER_SIZE, 8);
+        jp_put_fixed(&assembly->attributes, 16, 8);
     } else if (assembly->layout & AS_FILE && type == JP_PERF_FEATURE) {
         struct jp_buffer *section = &assembly->features[jp_read_u64(&body) % 64];
         jp_put_span(section, jp_read_span(&body, body.left));
     } else if (!body.failed) {
         bool is_packed = assembly->layout & COMPRESSED && type < JP_PERF_ATTR;
-        put_record(assembly, is_packed ? &assembly->packed : &assembly->data, piece);
+        put_record(is_packed ? &assembly->packed : &assembly->data, piece);
     }
 }
 
@@ -106,15 +98,15 @@ static void put_sections(const struct assembly *assembly, struct jp_buffer *file
                                0,
                                0};
     for (size_t i = 0; i < JP_LENGTH(header); i++)
-        put_number(assembly, file, header[i], 8);
+        jp_put_fixed(file, header[i], 8);
     jp_put_span(file, jp_buffer_span(&assembly->attributes));
     jp_put_span(file, jp_buffer_span(&assembly->data));
     struct jp_buffer sections = {0};
     uint64_t start = file->size + 16 * (uint64_t)__builtin_popcountll(present);
     for (; present; present &= present - 1) {
         const struct jp_buffer *feature = &assembly->features[__builtin_ctzll(present)];
-        put_number(assembly, file, start + sections.size, 8);
-        put_number(assembly, file, feature->size, 8);
+        jp_put_fixed(file, start + sections.size, 8);
+        jp_put_fixed(file, feature->size, 8);
         jp_put_span(&sections, jp_buffer_span(feature));
     }
     jp_put_span(file, jp_buffer_span(&sections));
@@ -129,12 +121,13 @@ static void assemble(struct jp_span pieces, struct jp_buffer *file)
         sort_piece(&assembly, fuzz_take_piece(&pieces));
     if (assembly.packed.size)
         put_compressed(&assembly);
-    jp_put_text(file, assembly.layout & SWAPPED ? "2ELIFREP" : "PERFILE2");
+    jp_put_text(file, "PERFILE2");
     if (assembly.layout & AS_FILE) {
         put_sections(&assembly, file);
     } else {
-        put_number(&assembly, file, 16, 8);
-        jp_put_span(file, jp_buffer_span(&assembly.data));
+        jp_put_fixed(file, 16, 8);
+        if (assembly.data.data)
+            jp_put_span(file, jp_buffer_span(&assembly.data));
     }
     jp_buffer_free(&assembly.attributes);
     jp_buffer_free(&assembly.data);
@@ -209,6 +202,14 @@ static void put_run(struct jp_buffer *seed, uint8_t layout, bool copies_stack)
     put_piece(seed, PERF_RECORD_EXIT, WORDS(TASK + 1, TASK + 1, 900), NULL);
 }
 
+static void put_other_machine(struct jp_buffer *seed, struct perf_file file)
+{
+    perf_map(&file, 1000, BINARY, 0x10000, "./emu");
+    for (uint64_t time = 2000; time < 5000; time += 1000)
+        perf_sample(&file, time, (const uint64_t[]){BINARY + 0x400, BINARY + 0x420, 0});
+    *seed = perf_finish(&file);
+}
+
 static void write_last_seed(const char *path, const struct fuzz_target *target)
 {
     struct fuzz_seeds seeds = {0};
@@ -223,11 +224,17 @@ static void make_perf_seeds(struct fuzz_seeds *seeds)
     write_last_seed("perf-1.map", &fuzz_perfmap);
     write_last_seed("emu", &fuzz_guest_symbols);
     write_last_seed("jitted-1-0.so", &fuzz_guest_symbols);
-    for (unsigned layout = 0; layout < SWAPPED; layout++) {
+    for (unsigned layout = 0; layout <= (AS_FILE | COMPRESSED); layout++) {
         put_run(fuzz_new_seed(seeds), (uint8_t)layout, layout == 1 || layout == 2);
         struct jp_span pieces = jp_buffer_span(&JP_LAST(&seeds->list));
         assemble(pieces, fuzz_new_seed(seeds));
     }
+    put_other_machine(fuzz_new_seed(seeds),
+                      (struct perf_file){.records.big_endian = true, "ppc64", .binary = "./emu"});
+    put_other_machine(fuzz_new_seed(seeds), (struct perf_file){.architecture = "aarch64",
+                                                               0x1ffffffff,
+                                                               .compressed_size = 200,
+                                                               .pads_compressed = true});
 }
 
 static bool run_perf_data(struct jp_span input)

@@ -53,7 +53,7 @@ static bool try(const struct fuzz_target *target, struct jp_span input)
 {
     fuzz_write("mutant", input);
     char *copy = jp_alloc(input.size, 1);
-    if (input.size)
+    if (input.data)
         memcpy(copy, input.data, input.size);
     bool accepted = fuzz_run(target, (struct jp_span){copy, input.size});
     free(copy);

@@ -6,10 +6,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
-#define WORD(bytes)             \
-    {                           \
-        bytes, sizeof bytes - 1 \
+#define WORD(bytes)              \
+    {                            \
+        bytes, sizeof(bytes) - 1 \
     }
 
 const struct jp_span fuzz_words[] = {

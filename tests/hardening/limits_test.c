@@ -99,8 +99,8 @@ TEST(the_deepest_stacks_work_in_every_view)
     }
     for (uint32_t i = 0; i < 20; i++)
         timeline_emit(1 + i, (struct jp_event){JP_EVENT_SAMPLE,
-                                             .sample = {host + i, JP_STACK_LIMIT - i, guest,
-                                                        JP_STACK_LIMIT, .guest_owner = 500}});
+                                               .sample = {host + i, JP_STACK_LIMIT - i, guest,
+                                                          JP_STACK_LIMIT, .guest_owner = 500}});
     timeline_end();
     assert_counts(SMALL, 20, 0);
     run_every_view(SMALL);
@@ -144,7 +144,7 @@ TEST(the_largest_block_is_recorded_and_reported)
 
     timeline_begin();
     timeline_code(0, (struct jp_code){0, JITPROF_SIZE_LIMIT, jp_span_of("huge"),
-                                    .bytes = {code, JITPROF_SIZE_LIMIT}});
+                                      .bytes = {code, JITPROF_SIZE_LIMIT}});
     timeline_samples(1, 1, 0);
     timeline_end();
     assert_contains(capped_ok(640, "jitprof annotate"), "huge");
@@ -153,9 +153,9 @@ TEST(the_largest_block_is_recorded_and_reported)
 TEST(the_largest_block_that_is_listed_whole)
 {
     timeline_begin();
-    timeline_emit(0, (struct jp_event){JP_EVENT_MAP, .map = {ARENA, 2 * JP_LISTING_LIMIT}});
+    timeline_emit(0, (struct jp_event){JP_EVENT_MAP, .map = {ARENA, .size = 2 * JP_LISTING_LIMIT}});
     timeline_code(0, (struct jp_code){0, JP_LISTING_LIMIT, jp_span_of("large"),
-                                    .bytes = repeated('\xb8', JP_LISTING_LIMIT)});
+                                      .bytes = repeated('\xb8', JP_LISTING_LIMIT)});
     timeline_samples(1, 1, 0);
     timeline_end();
     assert_contains(capped_ok(4 * SMALL, "jitprof annotate"), "mov eax");
@@ -220,10 +220,11 @@ TEST(each_block_may_have_a_module_and_symbols_of_its_own)
     timeline_begin();
     for (uint64_t i = 0; i < MANY / 2; i++) {
         struct jp_span module = jp_span_of(test_format("m%d", (int)i));
-        timeline_emit(0, (struct jp_event){JP_EVENT_GUEST_SYMBOL,
-                                         .symbol = {0x1000, 4, jp_span_of("f"), .module = module}});
+        timeline_emit(0,
+                      (struct jp_event){JP_EVENT_GUEST_SYMBOL,
+                                        .symbol = {0x1000, 4, jp_span_of("f"), .module = module}});
         timeline_code(0, (struct jp_code){16 * i, 16, .flags = JP_CODE_HAS_GUEST_PC, 0x1000,
-                                        .module = module});
+                                          .module = module});
         timeline_samples(1, 1, 16 * i);
     }
     timeline_end();
