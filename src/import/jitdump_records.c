@@ -158,10 +158,12 @@ JP_ALWAYS_INLINE enum finding inspect(struct jp_jitdump *dump, bool is_final,
         return PART_OF_RECORD;
     if (!is_final && !dump->is_searching && prefix.type == 0 && prefix.size == 0)
         return NOTHING; /* space that the writer has yet to fill */
+    struct jp_cursor fields = head;
+    uint32_t pid = jp_read_u32(&fields); /* if it is a LOAD */
     if (!is_plausible(dump, prefix, head) ||
         (prefix.type > JP_JITDUMP_UNWIND && !is_followed_by_record(dump, prefix.size)))
         return NO_RECORD;
-    bytes = jp_stream_peek(&dump->stream, prefix.size);
+    bytes = jp_stream_peek(&dump->stream, prefix.size); /* which may move what `head` read */
     if (bytes.size < prefix.size)
         return PART_OF_RECORD;
     /* Field by field: a whole struct would be built on the stack, and loading that stalls. */
@@ -172,8 +174,8 @@ JP_ALWAYS_INLINE enum finding inspect(struct jp_jitdump *dump, bool is_final,
     record->body.left = prefix.size - PREFIX_SIZE;
     record->body.failed = false;
     record->body.big_endian = dump->big_endian;
-    bool is_doubtful = prefix.type == JP_JITDUMP_LOAD &&
-                       (dump->is_searching || jp_read_u32(&head) != dump->header.pid);
+    bool is_doubtful =
+        prefix.type == JP_JITDUMP_LOAD && (dump->is_searching || pid != dump->header.pid);
     return is_doubtful && !has_sound_name(record->body) ? NO_RECORD : RECORD;
 }
 

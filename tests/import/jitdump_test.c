@@ -135,6 +135,13 @@ TEST(unwind_data_belongs_to_the_next_load_alone)
                         "code a 1000+10 @1000 unwind rules\n" B "code c 3000+10 @3000\n");
 }
 
+TEST(a_record_may_be_larger_than_the_readers_window)
+{
+    struct dump dump = with_a();
+    dump_load(&dump, 0x2000, 0x100000, "big");
+    assert_string_equal(read_dump(&dump), A "code big 2000+100000 @2000\n");
+}
+
 TEST(times_may_run_backwards)
 {
     struct dump dump = with_a();
