@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #define ROUNDS 3
-#define INJECT_LIMIT_SECONDS 25
+#define INJECT_LIMIT_SECONDS 12
 
 #define RECORD "perf record -q -N --no-bpf-event -e cpu-clock:u -k mono -g --user-callchains"
 #define PERF_REPORT "perf report --stdio --no-children -g none"
@@ -64,8 +64,8 @@ static void million_blocks(void)
 
 static void million_samples(void)
 {
-    bench_command(RECORD " -c 15000 -o samples.data -- fakejit dump many 100 thread a 0 8400 "
-                         "thread b 64 5200 run 128 2400");
+    bench_command(RECORD " -c 15000 -o samples.data -- fakejit dump many 100 thread a 0 9000 "
+                         "thread b 64 5600 run 128 2400");
     double count = bench_number_after(bench_command("jitprof report -f json samples.data").output,
                                       "\"samples\":");
     char *what = jp_format("%.2f million samples", count / 1e6);

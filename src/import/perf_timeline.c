@@ -54,6 +54,21 @@ static bool is_replayed(uint32_t type)
     return type < 32 && types >> type & 1;
 }
 
+/* Each sample's time is needed twice before it is decoded, so the usual layout is read directly. */
+JP_ALWAYS_INLINE uint64_t time_of(const struct jp_perf_event *event,
+                                  const struct jp_perf_record *record)
+{
+    const uint64_t usual = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+    const struct jp_perf_format *format = &event->format;
+    size_t offset = format->sample_type & PERF_SAMPLE_IDENTIFIER ? 32 : 24;
+    uint64_t time;
+    if (record->type != PERF_RECORD_SAMPLE || (format->sample_type & usual) != usual ||
+        format->big_endian || record->bytes.size < offset + sizeof time)
+        return jp_perf_record_time(format, record->bytes);
+    memcpy(&time, record->bytes.data + offset, sizeof time);
+    return time;
+}
+
 void jp_perf_timeline_add(struct jp_perf_timeline *timeline, int fd, char *path, uint64_t start,
                           uint64_t end)
 {
@@ -128,7 +143,7 @@ static void survey_lane(struct survey *survey, struct jp_perf_lane *lane, struct
             survey_other(survey, event, &record);
             continue;
         }
-        uint64_t time = jp_perf_record_time(&event->format, record.bytes);
+        uint64_t time = time_of(event, &record);
         add_to_batch(lane, time, record.bytes.size);
         if (record.type != PERF_RECORD_SAMPLE)
             jp_perf_record_emit(&event->format, record.bytes, sink);
@@ -223,8 +238,8 @@ static void hold_batch(struct replay *replay, struct jp_perf_part *part, const s
     for (struct jp_perf_record record; count < batch->count && next_replayed(part, &record) &&
                                        record.bytes.size <= batch->size - size;) {
         const struct jp_perf_event *event = jp_perf_event_of(replay->header, record.bytes);
-        records[count++] = (struct held_record){jp_perf_record_time(&event->format, record.bytes),
-                                                size, (uint32_t)record.bytes.size};
+        records[count++] =
+            (struct held_record){time_of(event, &record), size, (uint32_t)record.bytes.size};
         memcpy(bytes + size, record.bytes.data, record.bytes.size);
         size += (uint32_t)record.bytes.size;
     }

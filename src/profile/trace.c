@@ -7,8 +7,16 @@ struct epoch {
     bool has_unmapped_site;
 };
 
+#define RECENT_THREADS 16
+
+struct sampled_thread {
+    const struct jp_process *process; /* NULL: none */
+    uint32_t tid, thread;
+};
+
 struct jp_trace_scratch {
-    JP_ARRAY(struct epoch) epochs; /* by process */
+    struct sampled_thread recent[RECENT_THREADS]; /* forgotten when any thread starts */
+    JP_ARRAY(struct epoch) epochs;                /* by process */
     struct jp_table sites, nodes, guest_nodes, joins;
     struct jp_table threads;             /* by tid */
     uint32_t counters[JP_COUNTER_LIMIT]; /* the profile's, plus one, for each of the input's */
@@ -176,14 +184,26 @@ static void see_time(struct jp_trace *trace, uint64_t time)
     trace->scratch->last_time = JP_MAX(trace->scratch->last_time, time);
 }
 
+/* Most samples come from one of the threads that were sampled just before. */
+static const struct sampled_thread *find_sampled(struct jp_trace *trace,
+                                                 const struct jp_event *event)
+{
+    struct sampled_thread *recent = &trace->scratch->recent[event->tid % RECENT_THREADS];
+    if (!recent->process || recent->tid != event->tid || recent->process->pid != event->pid)
+        *recent =
+            (struct sampled_thread){process_of(trace, event), event->tid, thread_of(trace, event)};
+    return recent;
+}
+
 static void add_sample(struct jp_trace *trace, const struct jp_event *event)
 {
     const struct jp_sample *given = &event->sample;
     struct jp_profile_counter *counter = counter_of(trace, given->counter);
+    const struct sampled_thread *sampled = find_sampled(trace, event);
     struct jp_profile_sample sample = {
         .time = event->time,
-        .stack = add_host_stack(trace, process_of(trace, event), given),
-        .thread = thread_of(trace, event),
+        .stack = add_host_stack(trace, sampled->process, given),
+        .thread = sampled->thread,
         .weight = (uint32_t)JP_MIN(given->missed, UINT32_MAX - 1) + 1,
         .counter = (uint8_t)(counter - trace->profile->counters.items),
         .flags = (uint8_t)given->flags,
@@ -270,6 +290,7 @@ static void accept_event(struct jp_sink *sink, const struct jp_event *event)
     case JP_EVENT_THREAD:
         process_of(trace, event);
         name_thread(trace, event);
+        memset(trace->scratch->recent, 0, sizeof trace->scratch->recent);
         break;
     case JP_EVENT_MAP:
         add_mapping(trace, event);
