@@ -3,7 +3,7 @@
  *     bench_soak [SECONDS [recorder|in-process]]
  *
  * The MIPS example plays its maze at 60 frames a second, and flushes its cache after each, so it
- * compiles about 12,000 blocks a second without end. It does so for SECONDS (10) under
+ * compiles thousands of blocks a second without end. It does so for SECONDS (10) under
  * `jitprof record`, and again with JITPROF=record. Growth is the peak of resident memory in the
  * last quarter of the run, less that in the second. The report must hold every block and frame
  * that the emulator counted, and name every sample; otherwise the benchmark fails.
