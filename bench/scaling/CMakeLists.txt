@@ -1,0 +1,1 @@
+jitprof_bench(scaling scaling.c synthetic.c USES jp_events)
