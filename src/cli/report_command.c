@@ -8,20 +8,20 @@ static const struct jp_option report_options[] = {
     {"tree", 0, "callees|callers", "show calls, from the top down or from the hot code up"},
     {"focus", 0, "NAME", "start the tree at functions with this in their name"},
     {"top", 'n', "N", "rows of text to show (default: 25; 0 for all)"},
-    {"min-percent", 0, "P", "smallest branch of the tree to show (default: 0.5)"},
+    {"min-percent", 0, "P", "smallest branch of the tree (default: 0.5 in text, else 0)"},
     {"format", 'f', "text|json|csv", "JSON and CSV have every row, with counts of samples"},
     {0},
 };
 
 static int run(const struct jp_arguments *arguments)
 {
+    bool is_text = jp_option_choice(arguments, "format") == JP_FORMAT_TEXT;
     struct jp_report_options options = {
         .grouping = jp_option_choice(arguments, "by"),
         .top = jp_option_integer(arguments, "top", 0, SIZE_MAX, 25),
         .as_tree = jp_option(arguments, "tree") || jp_option(arguments, "focus"),
-        .direction = jp_option_choice(arguments, "tree"),
-        .focus = jp_option(arguments, "focus"),
-        .least_share = jp_option_real(arguments, "min-percent", 0, 100, 0.5),
+        .tree = {jp_option_choice(arguments, "tree"), jp_option(arguments, "focus"),
+                 jp_option_real(arguments, "min-percent", 0, 100, is_text ? 0.5 : 0)},
     };
     if (options.top == 0)
         options.top = SIZE_MAX;

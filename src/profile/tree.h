@@ -19,11 +19,19 @@ struct jp_branch {
 
 struct jp_tree {
     JP_ARRAY(struct jp_branch) branches; /* each is followed by its children, the heaviest first */
+    size_t left_out; /* branches that were too light, not counting their children */
 };
 
-/* For the first counter. With `focus`, the roots are the functions whose name contains it, and only
- * samples that pass through one count. */
+struct jp_tree_options {
+    enum jp_direction direction;
+    /* Optional: the roots are the functions whose name contains it, and only samples that pass
+     * through one count. */
+    const char *focus;
+    double least_share; /* branches below this percentage of all samples are left out */
+};
+
+/* For the first counter. */
 void jp_tree_make(struct jp_tree *tree, const struct jp_profile *profile,
-                  enum jp_direction direction, const char *focus);
+                  const struct jp_tree_options *options);
 
 #endif

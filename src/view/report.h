@@ -13,9 +13,7 @@ struct jp_report_options {
     enum jp_grouping grouping;
     size_t top; /* the most rows in text; SIZE_MAX for all */
     bool as_tree;
-    enum jp_direction direction;
-    const char *focus;  /* for the tree; optional */
-    double least_share; /* branches below this percentage are left out of text */
+    struct jp_tree_options tree;
 };
 
 #define JP_SLOWEST_FRAMES 5

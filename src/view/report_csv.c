@@ -53,7 +53,7 @@ static void add_branches(struct jp_grid *grid, const struct jp_profile *profile,
     jp_grid_number_column(grid, "self");
     jp_grid_number_column(grid, "total");
     struct jp_tree tree;
-    jp_tree_make(&tree, profile, options->direction, options->focus);
+    jp_tree_make(&tree, profile, &options->tree);
     JP_EACH (branch, &tree.branches) {
         add_identity(grid, profile, profile->functions.items[branch->function]);
         add_count(grid, branch->depth);

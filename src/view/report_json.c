@@ -119,7 +119,7 @@ static void add_tree(json_t *report, const struct jp_profile *profile,
                      const struct jp_report_options *options)
 {
     struct jp_tree tree;
-    jp_tree_make(&tree, profile, options->direction, options->focus);
+    jp_tree_make(&tree, profile, &options->tree);
     json_t *list = jp_json_add_array(report, "tree");
     JP_EACH (branch, &tree.branches) {
         json_t *entry = jp_json_append_object(list);

@@ -103,24 +103,20 @@ static void print_tree(const struct jp_profile *profile, const struct jp_report_
                        FILE *out)
 {
     struct jp_tree tree;
-    jp_tree_make(&tree, profile, options->direction, options->focus);
-    if (tree.branches.count == 0 && options->focus) {
+    jp_tree_make(&tree, profile, &options->tree);
+    if (tree.branches.count + tree.left_out == 0 && options->tree.focus) {
         fputs("  No sampled function has \"", out);
-        jp_print_text(out, jp_span_of(options->focus));
+        jp_print_text(out, jp_span_of(options->tree.focus));
         fputs("\" in its name.\n", out);
     }
     struct jp_grid grid = {0};
     jp_grid_number_column(&grid, "total");
     jp_grid_number_column(&grid, "self");
-    jp_grid_text_column(&grid, options->direction == JP_CALLERS ? "function, and its callers"
-                                                                : "function, and what it calls");
-    size_t hidden = 0;
+    jp_grid_text_column(&grid, options->tree.direction == JP_CALLERS
+                                   ? "function, and its callers"
+                                   : "function, and what it calls");
     JP_EACH (branch, &tree.branches) {
         uint64_t samples = profile->counters.items->samples;
-        if (100 * (double)branch->total < options->least_share * (double)samples) {
-            hidden++;
-            continue;
-        }
         const struct jp_function *function = &profile->functions.items[branch->function];
         jp_grid_add_share(&grid, JP_STYLE_BOLD, branch->total, samples);
         jp_grid_add_share(&grid, JP_STYLE_PLAIN, branch->self, samples);
@@ -129,9 +125,9 @@ static void print_tree(const struct jp_profile *profile, const struct jp_report_
                        jp_profile_text(profile, function->name).data);
     }
     jp_grid_print(&grid, out);
-    if (hidden)
+    if (tree.left_out)
         fprintf(out, "  and %s branches below %g%% (--min-percent 0 shows all)\n",
-                jp_grouped(hidden).text, options->least_share);
+                jp_grouped(tree.left_out).text, options->tree.least_share);
     free(tree.branches.items);
 }
 
