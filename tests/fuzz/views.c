@@ -56,9 +56,9 @@ static void show_report(struct viewing *viewing)
 {
     struct jp_report_options options = {.top = SIZE_MAX};
     options.as_tree = pick(viewing, 3) == 0;
-    options.direction = pick(viewing, 2);
+    options.tree.direction = pick(viewing, 2);
     options.grouping = options.as_tree ? JP_BY_FUNCTION : pick_grouping(viewing);
-    options.focus = options.as_tree && pick(viewing, 2) ? "e" : NULL;
+    options.tree.focus = options.as_tree && pick(viewing, 2) ? "e" : NULL;
     enum jp_format format = pick(viewing, 3);
     if (format == JP_FORMAT_JSON)
         jp_json_print(jp_report_json(viewing->profiles, &options), viewing->out);
