@@ -51,7 +51,6 @@ static int reopen(struct jp_shared_file *file)
         jp_read_at(fd, &last, sizeof last, before) < 0 || last.type != JP_JITDUMP_CLOSE ||
         last.size != sizeof last)
         return 0;
-    file->size = before;
     return ftruncate(fd, (off_t)before) == 0 ? 0 : jp_fail_to_write(file->path);
 }
 

@@ -10,6 +10,16 @@
 #define OVERDUE_AFTER (16 * JP_MICROSECOND)
 #define NAP_AFTER (100 * JP_MICROSECOND)
 
+/* Leaves the core to its other thread, which may be the holder. */
+static void relax(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#else
+    __asm__ __volatile__("yield");
+#endif
+}
+
 static bool try_lock(struct jp_lock *lock)
 {
     return !__atomic_load_n(&lock->taken, __ATOMIC_RELAXED) &&
@@ -21,7 +31,7 @@ static bool poll_politely(struct jp_lock *lock, uint64_t start)
 {
     for (uint64_t delay = FIRST_POLL; delay <= OVERDUE_AFTER; delay *= 4) {
         while (jp_now() - start < delay)
-            continue;
+            relax();
         if (!__atomic_load_n(&lock->overdue, __ATOMIC_RELAXED) && try_lock(lock))
             return true;
     }
@@ -41,6 +51,8 @@ bool jp_lock_wait(struct jp_lock *lock, uint64_t patience)
         /* Unlike nanosleep(), it is no point of cancellation. */
         if (waited > NAP_AFTER)
             syscall(SYS_nanosleep, &nap, NULL);
+        else
+            relax();
     }
     __atomic_fetch_sub(&lock->overdue, 1, __ATOMIC_RELAXED);
     errno = saved_errno;

@@ -1,6 +1,6 @@
 #include "announce/readable.h"
 
-#include "announce/ration.h"
+#include "base/clock.h"
 
 #include <errno.h>
 #include <string.h>
@@ -30,16 +30,27 @@ static uintptr_t *trail_before(uintptr_t first)
     return NULL;
 }
 
+/* Before every call at a JIT's usual pace. In a burst, before the first 16 and then once a
+ * millisecond. The blocks of one call share their time. */
+static void expire_trails(uint64_t now)
+{
+    static uint64_t paid_until, last_call;
+    if (now != last_call && paid_until < now + 16 * JP_MILLISECOND) {
+        paid_until = JP_MAX(paid_until, now) + JP_MILLISECOND;
+        memset(trails, 0, sizeof trails);
+    }
+    last_call = now;
+}
+
 bool jp_readable(const void *start, size_t size, uint64_t now)
 {
-    static struct jp_ration second_looks;
     static unsigned oldest;
     uintptr_t first = (uintptr_t)start, last = first + size - 1;
     if (last < first)
         return false;
+    expire_trails(now);
     uintptr_t *trail = trail_before(first);
-    bool trusted = trail && !jp_ration_take(&second_looks, now);
-    uintptr_t known = trusted ? *trail | PAGE_MASK : (first & ~PAGE_MASK) - 1;
+    uintptr_t known = trail ? *trail | PAGE_MASK : (first & ~PAGE_MASK) - 1;
     for (; known != (last | PAGE_MASK); known += PAGE_MASK + 1) {
         if (!probe(known + 1)) {
             memset(trails, 0, sizeof trails);

@@ -4,8 +4,9 @@
 
 #include "base/util.h"
 
-/* One system call per page. A burst of calls (ration.h) takes the page in which the last range
- * ended on trust, if this range lies further on. `size` is not 0. */
+/* One system call per page. Only a range's first page is ever taken on trust: in a burst of calls,
+ * if it was readable within the last millisecond and the range follows another there. `size` is not
+ * 0. */
 bool jp_readable(const void *start, size_t size, uint64_t now);
 
 #endif

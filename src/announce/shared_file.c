@@ -1,17 +1,16 @@
 #include "announce/shared_file.h"
 
-#include "announce/direct_write.h"
+#include "announce/fence.h"
 #include "announce/neighbours.h"
-#include "announce/state.h"
+#include "announce/size_signal.h"
 #include "base/clock.h"
 #include "base/file.h"
 
 #include <fcntl.h>
-#include <signal.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define APPEND (O_RDWR | O_APPEND)
+#define REVIEW_PERIOD (100 * JP_MILLISECOND)
 
 static bool is_reusable(struct jp_shared_file *file, const struct stat *status,
                         const struct jp_shared_format *format, DIR *descriptors)
@@ -57,37 +56,15 @@ static int claim(struct jp_shared_file *file, const struct jp_shared_format *for
 int jp_shared_file_open(struct jp_shared_file *file, const struct jp_shared_format *format)
 {
     DIR *descriptors = jp_neighbours_lock();
-    file->checks = (struct jp_ration){0};
     int status = claim(file, format, descriptors);
+    if (status == 0)
+        file->descriptor.fd = jp_fence_off(file->descriptor.fd);
     if (status == 0 && format->prepare)
         status = format->prepare(file);
     if (status)
         jp_shared_file_close(file);
     jp_neighbours_unlock(descriptors);
     return status;
-}
-
-JP_ALWAYS_INLINE long append(const struct jp_shared_file *file)
-{
-    long written;
-    do
-        written = jp_direct_write(file->descriptor.fd, file->pending.data, file->pending.size);
-    while (written == -EINTR);
-    return written;
-}
-
-/* A write at the limit raises SIGXFSZ, which would end the host. */
-static long append_within_limit(const struct jp_shared_file *file)
-{
-    sigset_t fatal, before;
-    sigemptyset(&fatal);
-    sigaddset(&fatal, SIGXFSZ);
-    pthread_sigmask(SIG_BLOCK, &fatal, &before);
-    long written = append(file);
-    if (written == -EFBIG)
-        syscall(SYS_rt_sigtimedwait, &fatal, NULL, &(struct timespec){0}, sizeof(uint64_t));
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return written;
 }
 
 /* Cuts off a torn record, unless another writer has appended since. Sets errno to the cause. */
@@ -102,14 +79,19 @@ static void take_back(const struct jp_shared_file *file, long written)
         errno = (uint64_t)end >= jp_file_size_limit() ? EFBIG : ENOSPC;
 }
 
-/* The descriptor and the limit cost two more system calls, so their checks are rationed. A limit
- * that was set meanwhile only shortens a write, unless the file has reached it exactly, and limits
- * are multiples of 512 as a rule. */
+/* The fence and the caught signal make a write safe with no check before it. Only a host that
+ * raises its limit on descriptors, or resets the signal, undoes them, so they are seldom reviewed.
+ */
 static bool is_sound(struct jp_shared_file *file)
 {
-    if (!jp_ration_take(&file->checks, jp_clock(CLOCK_MONOTONIC_COARSE)) && file->size % 512 != 0)
+    uint64_t now = jp_clock(CLOCK_MONOTONIC_COARSE);
+    if (JP_UNLIKELY(now >= file->next_review)) {
+        file->next_review = now + REVIEW_PERIOD;
+        file->fenced = jp_is_fenced_off(file->descriptor.fd);
+        jp_size_signal_catch();
+    } else if (file->fenced) {
         return true;
-    file->limited = jp_file_size_limit() != UINT64_MAX;
+    }
     return jp_descriptor_check(&file->descriptor);
 }
 
@@ -122,7 +104,10 @@ int jp_shared_file_flush(struct jp_shared_file *file)
         return 0;
     if (!is_sound(file))
         return jp_fail_to_write(file->path);
-    long written = file->limited ? append_within_limit(file) : append(file);
+    long written;
+    do
+        written = jp_write_unsignalled(file->descriptor.fd, jp_buffer_span(&file->pending));
+    while (written == -EINTR);
     if (JP_UNLIKELY(written != (long)file->pending.size)) {
         if (written >= 0)
             take_back(file, written);
@@ -130,7 +115,6 @@ int jp_shared_file_flush(struct jp_shared_file *file)
             errno = (int)-written;
         return jp_fail_to_write(file->path);
     }
-    file->size += file->pending.size;
     jp_buffer_clear(&file->pending);
     if (JP_UNLIKELY(file->pending.capacity > JP_MIB))
         jp_buffer_free(&file->pending);
@@ -141,6 +125,9 @@ void jp_shared_file_close(struct jp_shared_file *file)
 {
     jp_guarded_fd_close(&file->descriptor);
     jp_buffer_free(&file->pending);
+    /* If the other file is still open, it catches the signal again at its next review. */
+    jp_size_signal_release();
+    file->next_review = 0;
 }
 
 void jp_shared_file_conclude(struct jp_shared_file *file, struct jp_span bytes)
@@ -151,7 +138,6 @@ void jp_shared_file_conclude(struct jp_shared_file *file, struct jp_span bytes)
     if (descriptors && jp_descriptor_open(&file->descriptor, file->path, APPEND, &status) &&
         status.st_ino == inode && !jp_neighbours_hold(descriptors, &file->descriptor)) {
         jp_put_span(&file->pending, bytes);
-        file->checks = (struct jp_ration){0};
         jp_shared_file_flush(file);
     }
     jp_shared_file_close(file);

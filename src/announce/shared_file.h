@@ -4,7 +4,6 @@
 #define JP_ANNOUNCE_SHARED_FILE_H
 
 #include "announce/descriptor.h"
-#include "announce/ration.h"
 #include "base/buffer.h"
 
 #include <limits.h>
@@ -13,9 +12,9 @@ struct jp_shared_file {
     char path[PATH_MAX];
     struct jp_guarded_fd descriptor;
     struct jp_buffer pending; /* whole records */
-    uint64_t size;            /* if nobody else has appended */
-    struct jp_ration checks;
-    bool limited; /* the process has a limit on the size of files */
+    uint64_t size;            /* when it was opened */
+    uint64_t next_review;
+    bool fenced; /* fence.h */
 };
 
 struct jp_shared_format {

@@ -11,6 +11,7 @@
 #include <time.h>
 
 #define SHARED_OUTPUTS (JITPROF_PERFMAP | JITPROF_JITDUMP)
+#define BURST ((size_t)1001)
 
 static void announce_one(uint32_t outputs)
 {
@@ -175,27 +176,125 @@ TEST(unreadable_code_is_named_without_its_bytes)
         blocks_in(JITPROF_RECORD, path_of(JITPROF_RECORD, getpid())).items[1].bytes.size, 0);
 }
 
-static void lose_descriptors(void *reuse)
+/* Fast enough that no check which goes by the clock falls on the next call. */
+static void announce_burst(struct jitprof *jp, const char *cache)
 {
+    for (size_t i = 0; i < BURST; i++)
+        assert_int_equal(jitprof_add_guest(jp, cache + 10 * i, 10, i), 0);
+}
+
+TEST(a_second_page_may_become_unreadable_in_a_burst)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), next = (10 * BURST / page + 1) * page;
+    char *cache = make_cache(next + page);
+    struct jitprof *jp = open_with(FILE_OUTPUTS, NULL);
+    assert_int_equal(jitprof_add(jp, cache + next, 16, "readable"), 0);
+    announce_burst(jp, cache);
+    assert_int_equal(mprotect(cache + next, page, PROT_NONE), 0);
+    assert_int_equal(jitprof_add(jp, cache + next - 16, 64, "torn"), JITPROF_EIO);
+}
+
+TEST(a_busy_cache_wins_no_trust_for_an_idle_one)
+{
+    char *idle = make_cache(4096), *busy = make_cache(10 * BURST);
+    struct jitprof *jp = open_with(JITPROF_JITDUMP, NULL);
+    assert_int_equal(jitprof_add(jp, idle, 16, "readable"), 0);
+    assert_int_equal(mprotect(idle, 4096, PROT_NONE), 0);
+    usleep(2000);
+    announce_burst(jp, busy);
+    assert_int_equal(jitprof_add(jp, idle + 16, 16, "gone"), JITPROF_EIO);
+}
+
+static void fail_on_signal(int number)
+{
+    _exit(number);
+}
+
+static void lower_the_limit_in_a_burst(void *action)
+{
+    sigaction(SIGXFSZ, action, NULL);
+    sigprocmask(SIG_BLOCK, &((struct sigaction *)action)->sa_mask, NULL);
     for (uint32_t output = JITPROF_PERFMAP; output; output = next_file_output(output)) {
         struct jitprof *jp = open_with(output, NULL);
-        jitprof_add(jp, "code", 4, "early");
-        for (int fd = 3; fd < 1024; fd++)
-            close(fd);
-        int last = -1;
-        for (int i = 0; i < (*(bool *)reuse ? 900 : 20); i++)
-            last = open("victim", O_RDWR | O_CREAT, 0600);
+        announce_burst(jp, make_cache(10 * BURST));
+        set_size_limit(1000);
+        size_t count = announce_until_failure(jp, "File too large");
+        set_size_limit(RLIM_INFINITY);
+        jitprof_close(jp);
+        assert_int_equal(blocks_in(output, path_of(output, getpid())).count, BURST + count);
+        struct sigaction after;
+        sigaction(SIGXFSZ, NULL, &after);
+        assert_true(after.sa_handler == ((struct sigaction *)action)->sa_handler);
+    }
+    sigprocmask(SIG_UNBLOCK, &((struct sigaction *)action)->sa_mask, NULL);
+}
+
+TEST(the_limit_may_drop_below_the_files_size_in_a_burst)
+{
+    struct sigaction actions[] = {{.sa_handler = SIG_DFL},
+                                  {.sa_handler = SIG_DFL},
+                                  {.sa_handler = SIG_IGN},
+                                  {.sa_handler = fail_on_signal}};
+    sigaddset(&actions[0].sa_mask, SIGXFSZ);
+    for (size_t i = 0; i < JP_LENGTH(actions); i++)
+        in_child(lower_the_limit_in_a_burst, &actions[i], 0);
+}
+
+static void exceed_the_limit(void *unused)
+{
+    (void)unused;
+    signal(SIGXFSZ, SIG_DFL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    jitprof_add(open_with(SHARED_OUTPUTS, NULL), "code", 4, "name");
+    set_size_limit(0);
+    jp_write_all(creat("own", 0600), jp_span_of("more"));
+}
+
+TEST(the_hosts_own_write_past_the_limit_still_ends_it)
+{
+    in_child(exceed_the_limit, NULL, SIGXFSZ);
+}
+
+/* The host's file takes every number that can be had. */
+static void lose_descriptors(void *limit)
+{
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, limit), 0);
+    int numbers = (int)((struct rlimit *)limit)->rlim_max;
+    for (uint32_t output = JITPROF_PERFMAP; output; output = next_file_output(output)) {
+        struct jitprof *jp = open_with(output, NULL);
+        announce_burst(jp, make_cache(10 * BURST));
+        closefrom(3);
+        int victim = open("victim", O_RDWR | O_CREAT, 0600), last = victim;
+        for (int fd = victim + 1; fd < numbers; fd++)
+            last = dup2(victim, fd) == fd ? fd : last;
         size_t count = announce_until_failure(jp, "the program has closed its descriptor");
         jitprof_close(jp);
-        assert_int_equal(blocks_in(output, path_of(output, getpid())).count, count + 1);
-        assert_int_equal(test_read_file("victim").size, 0);
-        for (int fd = 3; fd <= last; fd++)
+        for (int fd = victim; fd <= last; fd++)
             assert_int_equal(close(fd), 0);
+        assert_int_equal(blocks_in(output, path_of(output, getpid())).count, BURST + count);
+        assert_int_equal(test_read_file("victim").size, 0);
     }
 }
 
 TEST(the_host_may_close_all_descriptors_and_reuse_their_numbers)
 {
-    in_child(lose_descriptors, &(bool){false}, 0);
-    in_child(lose_descriptors, &(bool){true}, 0);
+    /* With room beyond the soft limit, with none, and with too few descriptors to spare any. */
+    struct rlimit limits[] = {{400, 500}, {400, 400}, {100, 100}};
+    for (size_t i = 0; i < JP_LENGTH(limits); i++)
+        in_child(lose_descriptors, &limits[i], 0);
+}
+
+TEST(a_host_that_raises_its_limit_on_descriptors_is_noticed)
+{
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){400, 500}), 0);
+    struct jitprof *jp = open_with(JITPROF_PERFMAP, NULL);
+    assert_int_equal(jitprof_add(jp, "code", 4, "early"), 0);
+    struct rlimit limit;
+    assert_true(getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur == 400);
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){500, 500}), 0);
+    usleep(120000);
+    assert_int_equal(jitprof_add(jp, "code", 4, "later"), 0);
+    assert_int_equal(dup2(creat("victim", 0600), 400), 400);
+    assert_int_equal(jitprof_add(jp, "code", 4, "lost"), JITPROF_EIO);
+    assert_int_equal(test_read_file("victim").size, 0);
 }
