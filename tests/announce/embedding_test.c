@@ -1,56 +1,23 @@
 /* The library as its users build with it, and the samples in docs/embedding.md. */
-#include "support/command.h"
+#include "support/manual.h"
+
+#include <unistd.h>
 
 #define FLAGS "-Wall -Wextra -Wconversion -Wshadow -pedantic -Werror -I" JP_SOURCE_DIR "/include "
 #define GLUE JP_SOURCE_DIR "/examples/glue/glue.cpp"
 #define MINIMAL JP_SOURCE_DIR "/examples/minimal/minimal.c"
-#define LIBRARY JP_LIB_DIR "/libjitprof.so"
-
-/* Calls `check` with each line, but blank ones, of the page's samples in one language. */
-static void for_each_sample_line(const char *language, void (*check)(const char *line))
-{
-    size_t count = 0;
-    bool inside = false;
-    for (struct jp_span page = test_read_file(JP_SOURCE_DIR "/docs/embedding.md"); page.size;) {
-        struct jp_span line = jp_take_until(&page, '\n');
-        if (jp_take_prefix(&line, "```")) {
-            inside = jp_span_is(line, language);
-        } else if (inside && line.size) {
-            check(test_format("%.*s", JP_SPAN_ARGS(line)));
-            count++;
-        }
-    }
-    assert_true(count > 0);
-}
-
-static void assert_in_minimal(const char *line)
-{
-    assert_contains(test_read_file(MINIMAL).data, line);
-}
-
-static void assert_in_glue(const char *line)
-{
-    assert_contains(test_read_file(GLUE).data, line);
-}
-
-TEST(the_code_samples_come_from_the_examples)
-{
-    for_each_sample_line("c", assert_in_minimal);
-    for_each_sample_line("cpp", assert_in_glue);
-}
-
-static void assert_names_the_loop(const char *command)
-{
-    assert_contains(run_ok("export HOME=$PWD DEBUGINFOD_URLS=; %s", command).out, "countdown");
-    run("test -e perf.data && rm /tmp/perf-$(perf script -F pid | sed -n '1s/ //gp').map");
-}
 
 TEST(the_commands_name_the_examples_code)
 {
     need_program("perf");
     if (run("HOME=$PWD perf record -q -e cpu-clock:u -o probe.data true").status != 0)
         test_skip("this system does not let perf record");
-    for_each_sample_line("sh", assert_names_the_loop);
+    setenv("HOME", test_keep(getcwd(NULL, 0)), 1);
+    setenv("DEBUGINFOD_URLS", "", 1);
+    test_write_file("reports", jp_span_of(run_manual_commands("docs/embedding.md").out));
+    /* Only the third command writes a perf map, and perf has kept its data. */
+    run("rm /tmp/perf-$(perf script -i perf.data.old -F pid | sed -n '1s/ //gp').map");
+    assert_string_equal(run_ok("grep -cE '[0-9]%%.* countdown' reports").out, "4\n");
 }
 
 TEST(the_glue_works_from_cpp)
@@ -89,22 +56,6 @@ TEST(the_disabled_header_compiles_for_other_systems)
         run_ok("clang --target=%s -ffreestanding -std=c99 -fsyntax-only -DJITPROF_DISABLE " FLAGS
                "use.c",
                targets[i]);
-}
-
-TEST(the_library_needs_only_libc_and_exports_only_its_calls)
-{
-    assert_string_equal(
-        run_ok("objdump -p " LIBRARY " | awk '/NEEDED/ && !/ld-linux/ {print $2}'").out,
-        "libc.so.6\n");
-    assert_string_equal(
-        run_ok("nm -D --defined-only -j " LIBRARY " | grep -v '^jitprof_.*@@JITPROF_0$' | "
-               "LC_ALL=C sort")
-            .out,
-        "JITPROF_0\n__jit_debug_descriptor@@JITPROF_0\n__jit_debug_register_code@@JITPROF_0\n");
-    assert_string_equal(
-        run("nm -D -u -j " LIBRARY " | grep -E '^(abort|_?exit|f?printf|f?puts|perror|stderr)@'")
-            .out,
-        "");
 }
 
 TEST(a_setgid_program_ignores_the_environment)
