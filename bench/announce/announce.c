@@ -1,8 +1,8 @@
 /* The time to announce a block of 128 bytes, named after its guest address, through the shared
  * library, against stdio with a lock and a flush per block, which is what emulators do. The
  * recording holds the code, so its baselines write a jitdump; it is the one that `jitprof record`
- * follows, with no sampler beside it. The jitdump baselines ask for the PID and thread id with each
- * record, as PCSX2 does, unless the row says that they are cached.
+ * follows, with no sampler beside it. Each row names its baseline, and `print_legend` explains
+ * them.
  *
  * Each thread fills a cache of 32,768 blocks three times, and removes them all between fills, which
  * counts in our time. Files are on disk. A mean is wall time over all threads'
@@ -108,17 +108,19 @@ static const struct comparison {
     int ours, peer;
     const char *target;
 } comparisons[] = {
-    {"recording / flushed stdio", RECORDING, FLUSHED_DUMP, "10x"},
-    {"recording / buffered stdio", RECORDING, BUFFERED_DUMP, "3x"},
+    {"recording / flushed stdio, ids asked", RECORDING, FLUSHED_DUMP, "10x"},
+    {"recording / flushed stdio, ids cached", RECORDING, LEAN_FLUSHED_DUMP, ""},
+    {"recording / buffered stdio, ids asked", RECORDING, BUFFERED_DUMP, "3x"},
     {"recording / buffered stdio, ids cached", RECORDING, LEAN_BUFFERED_DUMP, ""},
-    {"16 guest rows / plain block", TABLE, RECORDING, "0.5x"},
+    {"recording, 16 guest rows / recording, plain block", TABLE, RECORDING, "0.5x"},
     {"perf map / flushed stdio", MAP, FLUSHED_MAP, "1.1x"},
     {"perf map / bare write", MAP, BARE_MAP, "0.87x"},
-    {"jitdump / flushed stdio", DUMP, FLUSHED_DUMP, "1.3x"},
+    {"jitdump / flushed stdio, ids asked", DUMP, FLUSHED_DUMP, "1.3x"},
     {"jitdump / flushed stdio, ids cached", DUMP, LEAN_FLUSHED_DUMP, ""},
     {"jitdump / bare write", DUMP, BARE_DUMP, "0.87x"},
-    {"perf map x256 / flushed stdio", MAP_BATCH, FLUSHED_MAP, "10x"},
-    {"jitdump x256 / flushed stdio", DUMP_BATCH, FLUSHED_DUMP, "4x"},
+    {"perf map, 256 a call / flushed stdio", MAP_BATCH, FLUSHED_MAP, "10x"},
+    {"jitdump, 256 a call / flushed stdio, ids asked", DUMP_BATCH, FLUSHED_DUMP, "4x"},
+    {"jitdump, 256 a call / flushed stdio, ids cached", DUMP_BATCH, LEAN_FLUSHED_DUMP, ""},
 };
 
 static void complain(void *context, int status, const char *message)
@@ -211,7 +213,7 @@ static void compare(size_t threads)
     for (int round = 0; round < ROUNDS; round++)
         for (int i = 0; i < METHODS; i++)
             means[i][round] = run(methods[i], threads, false);
-    bench_heading(threads == 1 ? "per block, 1 thread" : "per block, 2 threads", "peer");
+    bench_heading(threads == 1 ? "per block, 1 thread" : "per block, 2 threads", "baseline");
     for (const struct comparison *row = comparisons; row < comparisons + JP_LENGTH(comparisons);
          row++)
         bench_row(row->title, bench_median(means[row->ours], ROUNDS),
@@ -231,12 +233,14 @@ static double worst_call(int method, size_t threads)
 static void compare_worst_calls(size_t threads)
 {
     double dump = worst_call(FLUSHED_DUMP, threads);
-    bench_heading(threads == 1 ? "worst call, 1 thread" : "worst call, 2 threads", "flushed");
-    bench_row("recording", worst_call(RECORDING, threads), dump, "us", "");
-    bench_row("perf map", worst_call(MAP, threads), worst_call(FLUSHED_MAP, threads), "us", "");
-    bench_row("jitdump", worst_call(DUMP, threads), dump, "us", "");
-    bench_row("perf map, 256 blocks", worst_call(MAP_BATCH, threads), 0, "us", "");
-    bench_row("jitdump, 256 blocks", worst_call(DUMP_BATCH, threads), 0, "us", "");
+    bench_heading(threads == 1 ? "worst call, 1 thread" : "worst call, 2 threads", "baseline");
+    bench_row("recording / flushed stdio, ids asked", worst_call(RECORDING, threads), dump, "us",
+              "");
+    bench_row("perf map / flushed stdio", worst_call(MAP, threads),
+              worst_call(FLUSHED_MAP, threads), "us", "");
+    bench_row("jitdump / flushed stdio, ids asked", worst_call(DUMP, threads), dump, "us", "");
+    bench_row("perf map, 256 a call", worst_call(MAP_BATCH, threads), 0, "us", "");
+    bench_row("jitdump, 256 a call", worst_call(DUMP_BATCH, threads), 0, "us", "");
 }
 
 static void measure_idle(void)
@@ -269,6 +273,16 @@ static void measure_memory(const char *title, size_t stride)
     jitprof_close(compiler.jp);
 }
 
+static void print_legend(void)
+{
+    puts("Rows are `ours / baseline`; a ratio above 1 means that jitprof is faster.\n"
+         "  flushed stdio   a lock, and fflush after each block, as in Dolphin and PCSX2\n"
+         "  buffered stdio  a lock and a 2 MB buffer, which a crash loses\n"
+         "  ids asked       jitdump records, with getpid and gettid for each, as in PCSX2\n"
+         "  ids cached      jitdump records, without those two system calls\n"
+         "  bare write      one write of as many bytes, made beforehand; 0.87x is 15% slower");
+}
+
 int main(void)
 {
     bench_enter_scratch();
@@ -279,6 +293,7 @@ int main(void)
     bench_require(caches != MAP_FAILED, "out of memory");
     memset(caches, 0x90, size);
 
+    print_legend();
     bench_heading("at rest", "");
     measure_idle();
     measure_memory("a live block, ascending addresses", 1);
