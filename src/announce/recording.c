@@ -10,6 +10,8 @@
 
 /* The file grows by this much at a time. Larger steps are hardly cheaper, and pause for longer. */
 #define STEP (256 * JP_KIB)
+/* One mapping serves several steps, and so reaches past the end of the file. */
+#define WINDOW (2 * JP_MIB)
 
 static struct jp_recording *recording_of(struct jp_output *output)
 {
@@ -20,6 +22,9 @@ static struct jp_recording *recording_of(struct jp_output *output)
 static uint64_t fill(int fd, uint64_t from, uint64_t to)
 {
     static char zeros[STEP];
+    /* Where the file system can, this spares the write and the faults some work for each page. */
+    if (from < to)
+        (void)!fallocate(fd, FALLOC_FL_KEEP_SIZE, (off_t)from, (off_t)(to - from));
     while (from < to) {
         ssize_t written = pwrite(fd, zeros, JP_MIN(to - from, sizeof zeros), (off_t)from);
         if (written < 0 && errno != EINTR)
@@ -34,6 +39,31 @@ static void unmap_window(struct jp_recording *recording)
     if (recording->window)
         munmap(recording->window, recording->window_end - recording->window_start);
     recording->window = NULL;
+    recording->window_end = 0;
+}
+
+static uint64_t round_up(uint64_t size, uint64_t unit)
+{
+    return (size + unit - 1) / unit * unit;
+}
+
+static uint64_t page_start(uint64_t offset)
+{
+    return offset & ~((uint64_t)sysconf(_SC_PAGESIZE) - 1);
+}
+
+static bool move_window(struct jp_recording *recording, uint64_t end)
+{
+    uint64_t start = page_start(recording->end);
+    char *window = mmap(NULL, end - start, PROT_READ | PROT_WRITE, MAP_SHARED, recording->file.fd,
+                        (off_t)start);
+    if (window == MAP_FAILED)
+        return false;
+    unmap_window(recording);
+    recording->window = window;
+    recording->window_start = start;
+    recording->window_end = end;
+    return true;
 }
 
 /* Makes room for `size` more bytes. False with errno set. */
@@ -43,23 +73,18 @@ static bool grow(struct jp_recording *recording, size_t size)
     if (!jp_descriptor_check(&recording->file))
         return false;
     errno = EFBIG;
-    uint64_t end = fill(recording->file.fd, recording->window_end,
-                        JP_MIN((needed + STEP - 1) / STEP * STEP, limit));
-    if (end < needed)
-        return false;
-    uint64_t start = recording->end & ~((uint64_t)sysconf(_SC_PAGESIZE) - 1);
-    char *window = mmap(NULL, end - start, PROT_READ | PROT_WRITE, MAP_SHARED, recording->file.fd,
-                        (off_t)start);
-    if (window == MAP_FAILED)
+    uint64_t end =
+        fill(recording->file.fd, recording->file_size, JP_MIN(round_up(needed, STEP), limit));
+    if (end < needed ||
+        (end > recording->window_end && !move_window(recording, round_up(end, WINDOW))))
         return false;
 #ifdef MADV_POPULATE_WRITE
     /* One call in place of a fault per page. Kernels before 5.14 refuse it, and do fault. */
-    madvise(window, end - start, MADV_POPULATE_WRITE);
+    uint64_t fresh = page_start(recording->file_size);
+    madvise(recording->window + (fresh - recording->window_start), end - fresh,
+            MADV_POPULATE_WRITE);
 #endif
-    unmap_window(recording);
-    recording->window = window;
-    recording->window_start = start;
-    recording->window_end = end;
+    recording->file_size = end;
     return true;
 }
 
@@ -71,7 +96,7 @@ static int accept_event(struct jp_output *output, const struct jp_event *event, 
     if (JP_UNLIKELY(!bound))
         return jp_fail(&jp_state.error, JITPROF_ENOMEM, "cannot write %s: out of memory",
                        recording->path);
-    if (JP_UNLIKELY(recording->end + bound > recording->window_end)) {
+    if (JP_UNLIKELY(recording->end + bound > recording->file_size)) {
         int cancel = jp_forbid_cancel();
         int status = grow(recording, bound) ? 0 : jp_fail_to_write(recording->path);
         jp_restore_cancel(cancel);
@@ -147,7 +172,7 @@ static int create_chosen(struct jp_recording *recording)
 static bool write_header(struct jp_recording *recording)
 {
     struct jp_recording_header header = jp_recording_header(0);
-    recording->end = recording->window_end = header.end = sizeof header;
+    recording->end = recording->file_size = header.end = sizeof header;
     errno = EFBIG;
     if (jp_file_size_limit() < sizeof header ||
         pwrite(recording->file.fd, &header, sizeof header, 0) != sizeof header)

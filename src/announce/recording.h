@@ -16,8 +16,9 @@ struct jp_recording {
     struct jp_encoder encoder;
     struct jp_recording_header *header; /* mapped by itself */
     uint64_t end;                       /* of the records */
-    char *window;                       /* the mapping of the file from window_start on */
-    uint64_t window_start, window_end;  /* the file ends where the window does */
+    uint64_t file_size;
+    char *window; /* the mapping of the file from window_start on */
+    uint64_t window_start, window_end;
 };
 
 extern struct jp_recording jp_own_recording, jp_handover;
