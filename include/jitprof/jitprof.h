@@ -147,7 +147,8 @@ JITPROF_INLINE int jitprof_active(const struct jitprof *jp)
 }
 
 /* Turn a set of enum jitprof_output on or off, at any time. A new output receives the live code
- * that was announced while any other, or JITPROF_STANDBY, was on. */
+ * that was announced while any other, or JITPROF_STANDBY, was on. Under `jitprof record`,
+ * JITPROF_RECORD is the recorder's, and stays on. */
 JITPROF_API int jitprof_enable(struct jitprof *jp, uint32_t outputs);
 JITPROF_API int jitprof_disable(struct jitprof *jp, uint32_t outputs);
 
