@@ -22,6 +22,7 @@ enum {
     FIRST_CHUNK_BITS = 6,
     FIRST_INDEX_SIZE = 2048,
     INDEX_GROWTH = 4,
+    CLEARS_PER_NOTE = 1024, /* slots */
     MOVES_PER_NOTE = 16,
     /* An index slot holds a note's number plus one, below the top bits of its place's hash. */
     NUMBER_MASK = 0xffffff
@@ -137,32 +138,43 @@ JP_ALWAYS_INLINE struct jp_warm_note *next_at_place(const struct jp_warm_lane *l
 
 static bool allocate_index(struct jp_warm_index *index, uint32_t size)
 {
-    *index = (struct jp_warm_index){calloc(size, sizeof *index->slots), size - 1};
+    *index = (struct jp_warm_index){malloc(size * sizeof *index->slots), size - 1};
     return index->slots;
 }
 
-static void move_to_larger(struct jp_warm_lane *lane, uint32_t number)
+static void move_to_larger(struct jp_warm_lane *lane, uint32_t count)
 {
-    const struct jp_warm_note *note = note_at(lane, number);
-    uint64_t hash = jp_warm_hash_place(note->module, note->offset, note->mode);
-    uint32_t at = (uint32_t)hash & lane->larger.mask;
-    while (lane->larger.slots[at])
-        at = (at + 1) & lane->larger.mask;
-    lane->larger.slots[at] = tag_of(hash) | (number + 1);
+    uint64_t hashes[MOVES_PER_NOTE];
+    for (uint32_t i = 0; i < count; i++) {
+        const struct jp_warm_note *note = note_at(lane, lane->moved + i);
+        hashes[i] = jp_warm_hash_place(note->module, note->offset, note->mode);
+        __builtin_prefetch(&lane->larger.slots[hashes[i] & lane->larger.mask], 1);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t at = (uint32_t)hashes[i] & lane->larger.mask;
+        while (lane->larger.slots[at])
+            at = (at + 1) & lane->larger.mask;
+        lane->larger.slots[at] = tag_of(hashes[i]) | ++lane->moved;
+    }
 }
 
-/* From half full on, each new note moves a few old ones to a larger index, which then takes over.
+/* From half full on, each new note clears a piece of a larger index, or then moves a few old notes
+ * to it, until it takes over. With calloc, each page would fault twice: when read, and when written.
  */
 static void continue_growing(struct jp_warm_lane *lane, uint32_t count)
 {
-    for (uint32_t end = JP_MIN(lane->moved + MOVES_PER_NOTE, count); lane->moved < end;)
-        move_to_larger(lane, lane->moved++);
+    if (lane->cleared <= lane->larger.mask) {
+        memset(lane->larger.slots + lane->cleared, 0, CLEARS_PER_NOTE * sizeof(uint32_t));
+        lane->cleared += CLEARS_PER_NOTE;
+        return;
+    }
+    move_to_larger(lane, JP_MIN(count - lane->moved, MOVES_PER_NOTE));
     if (lane->moved < count)
         return;
     free(lane->index.slots);
     lane->index = lane->larger;
     lane->larger.slots = NULL;
-    lane->moved = 0;
+    lane->moved = lane->cleared = 0;
 }
 
 static bool make_room(struct jp_warm_lane *lane, uint32_t count)
@@ -218,8 +230,11 @@ static void update(const struct jp_warm_notes *notes, struct jp_warm_lane *lane,
 int jp_warm_notes_add(const struct jp_warm_notes *notes, struct jp_warm_lane *lane,
                       const struct jp_warm_entry *seen, uint32_t load)
 {
-    if (JP_UNLIKELY(!lane->index.slots) && !allocate_index(&lane->index, FIRST_INDEX_SIZE))
-        return JITPROF_ENOMEM;
+    if (JP_UNLIKELY(!lane->index.slots)) {
+        if (!allocate_index(&lane->index, FIRST_INDEX_SIZE))
+            return JITPROF_ENOMEM;
+        memset(lane->index.slots, 0, FIRST_INDEX_SIZE * sizeof *lane->index.slots);
+    }
     struct search search = search_for(lane, seen);
     struct jp_warm_note *note;
     unsigned versions = 0;
@@ -308,7 +323,7 @@ void jp_warm_notes_clear(struct jp_warm_notes *notes)
         free(lane->index.slots);
         free(lane->larger.slots);
         lane->index.slots = lane->larger.slots = NULL;
-        lane->moved = 0;
+        lane->moved = lane->cleared = 0;
         SET(lane->count, 0);
     }
 }
