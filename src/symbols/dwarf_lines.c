@@ -1,6 +1,6 @@
 /* Linkers move the debug information of discarded code to address 0, where it overlaps a program
- * that is linked low. libdw sorts all rows of a unit into one list, so there the real ones cannot be
- * told from the others, and no line is given. */
+ * that is linked low. libdw sorts all rows of a unit into one list, so there the real ones cannot
+ * be told from the others, and no line is given. */
 #include "symbols/dwarf_lines.h"
 
 #include "base/must.h"

@@ -28,11 +28,11 @@ struct jp_guest_entry {
     struct jp_span name;  /* borrowed until the table is freed */
     /* A section, overlay or bank. Symbols in different ones neither nest nor end each other. */
     uint32_t bank;
-    uint32_t lines;   /* the id in `strings` of its line table */
+    uint32_t lines;    /* the id in `strings` of its line table */
     uint32_t namesake; /* from 1, among the functions of its name; 0 if it is the only one */
-    uint8_t extent;   /* enum jp_guest_extent */
-    uint8_t rank;     /* enum jp_guest_rank */
-    bool presentable; /* the name is demangled and ends with a NUL */
+    uint8_t extent;    /* enum jp_guest_extent */
+    uint8_t rank;      /* enum jp_guest_rank */
+    bool presentable;  /* the name is demangled and ends with a NUL */
 };
 
 /* A function's range under the mask. */
@@ -67,8 +67,8 @@ struct jp_span jp_guest_table_keep(struct jp_guest_symbols *symbols, struct jp_s
 /* Sorts the entries, picks one name for each address and works out the missing sizes. */
 void jp_guest_table_settle(struct jp_guest_symbols *symbols);
 
-/* Numbers the settled functions that share a name, as static ones may. Unlike their addresses, their
- * order tends to hold from one build to the next, so that `diff` can pair them. */
+/* Numbers the settled functions that share a name, as static ones may. Unlike their addresses,
+ * their order tends to hold from one build to the next, so that `diff` can pair them. */
 void jp_guest_table_number_namesakes(struct jp_guest_symbols *symbols);
 
 /* Brings `slots` up to date with the entries and the mask. */

@@ -10,7 +10,7 @@
 struct jp_warm_commit {
     const struct jp_warm_files *files;
     struct jp_warm_lock_file lock; /* not open if there is no lock file */
-    bool replaced; /* the main file is the new one, even if a later step failed */
+    bool replaced;                 /* the main file is the new one, even if a later step failed */
 };
 
 /* Waits for other writers. Creates the lock file, and its folders, if `create`; otherwise a profile

@@ -17,8 +17,8 @@
 struct jp_warm_desk {
     struct jp_warm_entry entry; /* with its offset in a named module */
     uint32_t rank, load;
-    uint32_t slot; /* 0 if the journal has failed */
-    uint64_t ticket;           /* 0 unless an offer is open */
+    uint32_t slot;   /* 0 if the journal has failed */
+    uint64_t ticket; /* 0 unless an offer is open */
 };
 
 struct jitprof_warm {

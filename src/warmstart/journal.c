@@ -35,7 +35,8 @@ static bool is_filled(const struct jp_warm_slot *slot)
 static bool read_filled(const struct jp_warm_journal *journal, uint32_t number,
                         struct jp_warm_slot *slot)
 {
-    return jp_read_at(journal->lock.file.fd, slot, sizeof *slot, offset_of(number)) == sizeof *slot &&
+    return jp_read_at(journal->lock.file.fd, slot, sizeof *slot, offset_of(number)) ==
+               sizeof *slot &&
            is_filled(slot);
 }
 
@@ -115,8 +116,7 @@ struct jp_warm_crash *jp_warm_journal_find(const struct jp_warm_journal *journal
                : NULL;
 }
 
-int jp_warm_journal_claim(struct jp_warm_journal *journal, uint32_t *number,
-                          struct jp_error *error)
+int jp_warm_journal_claim(struct jp_warm_journal *journal, uint32_t *number, struct jp_error *error)
 {
     struct stat about;
     if (journal->lock.is_open ? !is_still_ours(journal) : !open_file(journal, O_CREAT, &about))
@@ -145,8 +145,8 @@ bool jp_warm_journal_write(const struct jp_warm_journal *journal, uint32_t numbe
 {
     struct jp_warm_slot slot = {.place = place, .mark = mark};
     slot.check = check_of(&slot);
-    return is_still_ours(journal) &&
-           pwrite(journal->lock.file.fd, &slot, sizeof slot, (off_t)offset_of(number)) == sizeof slot;
+    return is_still_ours(journal) && pwrite(journal->lock.file.fd, &slot, sizeof slot,
+                                            (off_t)offset_of(number)) == sizeof slot;
 }
 
 static bool holds(const struct jp_warm_journal *journal, const struct jp_warm_crash *crash)

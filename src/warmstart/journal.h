@@ -23,7 +23,7 @@ struct jp_warm_crash {
 struct jp_warm_journal {
     const char *path; /* borrowed */
     struct jp_warm_lock_file lock;
-    uint32_t claimed;            /* no slot above this number is ours */
+    uint32_t claimed;                       /* no slot above this number is ours */
     JP_ARRAY(struct jp_warm_crash) crashes; /* as found at the start */
 };
 
@@ -42,8 +42,8 @@ int jp_warm_journal_claim(struct jp_warm_journal *journal, uint32_t *number,
                           struct jp_error *error);
 
 /* Fills one of our slots, or with JP_WARM_CLEAN empties it. False, with errno set, on failure. */
-bool jp_warm_journal_write(const struct jp_warm_journal *journal, uint32_t number,
-                           uint64_t place, enum jp_warm_mark mark);
+bool jp_warm_journal_write(const struct jp_warm_journal *journal, uint32_t number, uint64_t place,
+                           enum jp_warm_mark mark);
 
 /* Empties the crash's slot, unless another process has done so. */
 void jp_warm_journal_forget(const struct jp_warm_journal *journal,

@@ -159,7 +159,8 @@ static void move_to_larger(struct jp_warm_lane *lane, uint32_t count)
 }
 
 /* From half full on, each new note clears a piece of a larger index, or then moves a few old notes
- * to it, until it takes over. With calloc, each page would fault twice: when read, and when written.
+ * to it, until it takes over. With calloc, each page would fault twice: when read, and when
+ * written.
  */
 static void continue_growing(struct jp_warm_lane *lane, uint32_t count)
 {

@@ -25,7 +25,7 @@ struct jp_warm_lane {
     uint64_t last_use;
     struct jp_warm_index index;
     struct jp_warm_index larger;     /* is filled little by little, so that no note takes long */
-    uint32_t cleared; /* slots of `larger` */
+    uint32_t cleared;                /* slots of `larger` */
     uint32_t moved;                  /* notes that are in `larger` */
     struct jp_warm_note *chunks[19]; /* each twice the size of the one before */
 };

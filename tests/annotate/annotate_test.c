@@ -1,7 +1,7 @@
 #include "base/clock.h"
 #include "events/tables.h"
-#include "support/script.h"
 #include "support/report.h"
+#include "support/script.h"
 
 #define BYTES(text) ((struct jp_span){text, sizeof(text) - 1})
 #define HELPER (ARENA + 0x100000)
@@ -147,7 +147,8 @@ TEST(the_manual_shows_what_is_printed)
 TEST(a_block_is_found_by_name_address_or_part)
 {
     write_game();
-    const char *const names[] = {"load", "loop", "0x400124", "400120", "0x70000005", "PHYS", "oop", ""};
+    const char *const names[] = {"load",       "loop", "0x400124", "400120",
+                                 "0x70000005", "PHYS", "oop",      ""};
     for (size_t i = 0; i < JP_LENGTH(names); i++)
         assert_contains(run_ok("jitprof annotate game.jitprof %s", names[i]).out, "Block 0x400120");
     assert_refused(run("jitprof annotate game.jitprof absent"), 1, "is called 'absent'");

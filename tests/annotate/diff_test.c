@@ -1,6 +1,6 @@
 #include "base/clock.h"
-#include "support/script.h"
 #include "support/report.h"
+#include "support/script.h"
 
 struct function {
     const char *name;

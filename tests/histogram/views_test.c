@@ -1,7 +1,7 @@
 /* Several events in `report`, `annotate` and `histogram`, from a recording that the test writes. */
-#include "support/script.h"
 #include "base/clock.h"
 #include "support/report.h"
+#include "support/script.h"
 
 static void add_samples(struct script *script, uint32_t counter, uint64_t count, uint64_t offset)
 {

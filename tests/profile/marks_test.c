@@ -12,8 +12,9 @@ static void thrash(double start)
     for (int i = 0; i < COMPILES_IN_A_FRAME; i++) {
         double time = start + i * 0.025;
         timeline_emit(time, (struct jp_event){JP_EVENT_MARK, .mark = {JP_MARK_COMPILE, 10000, 4}});
-        timeline_emit(time, (struct jp_event){JP_EVENT_MARK,
-                                            .mark = {JP_MARK_FLUSH, .reason = jp_span_of("full")}});
+        timeline_emit(time,
+                      (struct jp_event){JP_EVENT_MARK,
+                                        .mark = {JP_MARK_FLUSH, .reason = jp_span_of("full")}});
         if (i % 10 == 0)
             timeline_samples(time + (i % 40 ? 0.015 : 0.005), 1, 0);
     }

@@ -103,7 +103,7 @@ TEST(runtimes_block_names_add_up_to_their_functions)
         timeline_begin();
         for (uint64_t block = 0; block < 2; block++) {
             timeline_code(0, (struct jp_code){16 * block, 16, jp_span_of(cases[i][block]),
-                                            .source = JP_SOURCE_JITDUMP});
+                                              .source = JP_SOURCE_JITDUMP});
             timeline_samples(1, 1, 16 * block);
         }
         timeline_end();

@@ -44,17 +44,17 @@ static void change_code(struct model *model, uint32_t step, uint64_t *seed)
     uint64_t choice = test_random(seed) % 8;
     if (choice == 0) {
         timeline_emit(step,
-                    (struct jp_event){JP_EVENT_REMOVE, .remove = {ARENA + start, size, owner}});
+                      (struct jp_event){JP_EVENT_REMOVE, .remove = {ARENA + start, size, owner}});
         retire_overlapping(model, start, size, owner);
     } else if (choice == 1 && moved) {
         uint64_t from = model->blocks[moved].start;
         timeline_emit(step, (struct jp_event){JP_EVENT_MOVE, .move = {ARENA + from, ARENA + start,
-                                                                    model->blocks[moved].size}});
+                                                                      model->blocks[moved].size}});
         retire_overlapping(model, from, 1, 0);
         place(model, moved, start);
     } else {
         timeline_code(step, (struct jp_code){start, size, jp_span_of(test_format("%u", step)),
-                                           .owner = owner});
+                                             .owner = owner});
         model->blocks[step].size = size;
         model->blocks[step].owner = owner;
         place(model, step, start);
@@ -106,7 +106,7 @@ TEST(every_frame_agrees_with_a_model_through_adds_moves_and_removals)
 static void map_line(double earliest, double latest, const char *name)
 {
     timeline_code(latest, (struct jp_code){0, 16, jp_span_of(name), JP_SOURCE_PERFMAP,
-                                         .lateness = (uint64_t)((latest - earliest) * 1e6)});
+                                           .lateness = (uint64_t)((latest - earliest) * 1e6)});
 }
 
 TEST(a_sample_is_ambiguous_only_while_a_line_was_on_its_way)
@@ -175,7 +175,7 @@ TEST(a_library_loaded_over_freed_code_takes_its_addresses)
     struct jp_span path = jp_span_of("/lib/libz.so"), id = jp_span_of("id");
     timeline_emit(10, (struct jp_event){JP_EVENT_MAP, .map = {ARENA, 4096, 0x2000, path, id}});
     timeline_emit(0, (struct jp_event){JP_EVENT_SYMBOL,
-                                     .symbol = {0x2000, 32, jp_span_of("inflate"), path, id}});
+                                       .symbol = {0x2000, 32, jp_span_of("inflate"), path, id}});
     timeline_samples(11, 6, 0);
     timeline_end();
     json_t *profile = report("");

@@ -18,10 +18,10 @@ void timeline_begin(void)
     timeline.pid = 1;
     timeline.step = 0;
     timeline_emit(0,
-                (struct jp_event){JP_EVENT_SESSION, .session = {.engine = jp_span_of("script")}});
-    timeline_emit(0,
-                (struct jp_event){JP_EVENT_COUNTER, .counter = {0, jp_span_of("cpu-time"),
-                                                                JP_MILLISECOND, JP_COUNTER_TIME}});
+                  (struct jp_event){JP_EVENT_SESSION, .session = {.engine = jp_span_of("script")}});
+    timeline_emit(
+        0, (struct jp_event){JP_EVENT_COUNTER, .counter = {0, jp_span_of("cpu-time"),
+                                                           JP_MILLISECOND, JP_COUNTER_TIME}});
     timeline_emit(
         0, (struct jp_event){JP_EVENT_MAP, .map = {ARENA, ARENA, .path = jp_span_of("//anon")}});
 }
@@ -49,5 +49,5 @@ void timeline_stack(double time, size_t count, const uint64_t *offsets, size_t d
         frames[i] = ARENA + offsets[i] + (i > 0);
     for (size_t i = 0; i < count; i++)
         timeline_emit(time + (double)i,
-                    (struct jp_event){JP_EVENT_SAMPLE, .sample = {frames, (uint32_t)depth}});
+                      (struct jp_event){JP_EVENT_SAMPLE, .sample = {frames, (uint32_t)depth}});
 }

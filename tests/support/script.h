@@ -9,9 +9,9 @@
 
 struct script {
     struct jp_writer writer;
-    uint32_t pid;  /* of the events to come, and their thread unless they name one */
-    uint64_t time; /* of the last event */
-    uint64_t step; /* from each event to the next */
+    uint32_t pid;            /* of the events to come, and their thread unless they name one */
+    uint64_t time;           /* of the last event */
+    uint64_t step;           /* from each event to the next */
     struct jp_sample sample; /* the counter and missed periods of the samples to come */
 };
 

@@ -2,8 +2,8 @@
 #ifndef JP_TESTS_SCENES_H
 #define JP_TESTS_SCENES_H
 
-#include "support/script.h"
 #include "support/report.h"
+#include "support/script.h"
 
 #define TESTS_VIEW JP_SOURCE_DIR "/tests/view"
 

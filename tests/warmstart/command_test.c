@@ -152,7 +152,7 @@ TEST(wrong_usage_is_refused)
                                     {"show a b", "one file only"},
                                     {"show a -o b", "does not take --output"},
                                     {"merge a b", "needs -o FILE"},
-{"merge a -o -", "not standard output"},
+                                    {"merge a -o -", "not standard output"},
                                     {"from a -o b --mode x", "--mode wants"},
                                     {"export " PROFILE " -o b --base 1000", "MODULE=HEX"},
                                     {"export " PROFILE " -o b --base gaem=1", "no entry is in"}};

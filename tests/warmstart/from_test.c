@@ -21,15 +21,15 @@ static void make_recording(const struct block *blocks, size_t count)
     for (const struct block *block = blocks; block < blocks + count; block++) {
         uint32_t flags = block->flags | (block->kind ? 0 : JP_CODE_HAS_GUEST_PC);
         script_code(&script, (struct jp_code){.start = ARENA,
-                             .size = 64,
-                             .name = jp_span_of("block"),
-                             .owner = 1,
-                             .flags = flags,
-                             .guest_pc = address_of(block->function),
-                             .kind = block->kind,
-                             .tier = block->tier,
-                             .module = jp_span_of(block->module),
-                             .guest_arch = jp_span_of(block->architecture)});
+                                              .size = 64,
+                                              .name = jp_span_of("block"),
+                                              .owner = 1,
+                                              .flags = flags,
+                                              .guest_pc = address_of(block->function),
+                                              .kind = block->kind,
+                                              .tier = block->tier,
+                                              .module = jp_span_of(block->module),
+                                              .guest_arch = jp_span_of(block->architecture)});
         script_samples(&script, block->samples, ARENA, 0);
     }
     script_end(&script);
