@@ -130,7 +130,9 @@ static void show_export(struct viewing *viewing)
         jp_export_pprof(profile, &file);
         break;
     case 2:
-        if (jp_export_firefox(profile, &file, NULL) == 0) {
+        /* This format has no weights, so one sample may rightly become millions of rows. */
+        if ((!profile->counters.count || profile->counters.items->samples < 10000) &&
+            jp_export_firefox(profile, &file, NULL) == 0) {
             json_t *document =
                 json_loadb(file.data, file.size, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
             fuzz_check(document);
