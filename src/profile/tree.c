@@ -29,7 +29,7 @@ struct grower {
     struct jp_tree *tree;
     enum jp_direction direction;
     double least;
-    JP_ARRAY(struct call) calls;
+    JP_ARRAY(struct call) calls; /* with room for one for each node */
 };
 
 static void add_call(struct grower *grower, uint32_t parent, uint32_t function, bool is_focus)
@@ -42,7 +42,7 @@ static void add_call(struct grower *grower, uint32_t parent, uint32_t function, 
         call.next_sibling = caller->first_child;
         caller->first_child = index;
     }
-    JP_PUSH(&grower->calls, call);
+    grower->calls.items[grower->calls.count++] = call;
 }
 
 /* Without a focus, every function is in it. */
@@ -54,6 +54,7 @@ static void merge_stacks(struct grower *grower, const struct jp_profile *profile
             !focus ||
             strstr(jp_profile_text(profile, profile->functions.items[i].name).data, focus);
     uint64_t *weights = jp_profile_node_weights(profile, 0);
+    grower->calls.items = jp_alloc(profile->nodes.count, sizeof *grower->calls.items);
     uint32_t *call_of = jp_alloc(profile->nodes.count, sizeof *call_of);
     struct jp_table index = {0};
     for (uint32_t node = 0; node < profile->nodes.count; node++) {

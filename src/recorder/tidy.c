@@ -10,7 +10,7 @@ static void remove_followed(const struct jp_target_file *file)
 {
     const char *name = jp_span_basename(jp_span_of(file->followed->path)).data;
     struct stat named;
-    if (fstatat(file->folder->fd, name, &named, AT_SYMLINK_NOFOLLOW) == 0 &&
+    if (file->folder && fstatat(file->folder->fd, name, &named, AT_SYMLINK_NOFOLLOW) == 0 &&
         named.st_ino == file->followed->identity.st_ino)
         unlinkat(file->folder->fd, name, 0);
 }
@@ -77,7 +77,7 @@ void jp_tidy_working_folder(const struct jp_target *target)
 void jp_tidy_finally(const struct jp_target *target)
 {
     JP_EACH (file, &target->files)
-        if ((file->folder && file->folder == target->context->private_folder) ||
+        if (file->folder == target->context->private_folder ||
             was_asked_for(target, file))
             remove_followed(file);
 }
