@@ -77,7 +77,6 @@ void jp_tidy_working_folder(const struct jp_target *target)
 void jp_tidy_finally(const struct jp_target *target)
 {
     JP_EACH (file, &target->files)
-        if (file->folder == target->context->private_folder ||
-            was_asked_for(target, file))
+        if (file->folder == target->context->private_folder || was_asked_for(target, file))
             remove_followed(file);
 }
