@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Profiles the example's maze game, and prints the report and the hottest block.
+# Profiles the example's maze game, prints the report and the hottest block, and writes the page.
 # usage: demo.sh BUILD_DIR
 set -euo pipefail
 
@@ -20,4 +20,5 @@ show() {
 show jitprof record --quiet -- mips --screenshot maze.ppm ../guests/maze.elf 3000
 show jitprof report --top 12
 show jitprof annotate --top 1
-printf "\nThe profile and a screenshot are in %s\n" "$PWD"
+show jitprof html -o profile.html
+printf "\nOpen %s/profile.html in a browser. The recording and a screenshot are beside it.\n" "$PWD"

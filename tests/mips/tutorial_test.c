@@ -17,5 +17,5 @@ TEST(the_demo_shows_the_overview_the_hot_functions_and_a_block)
                                         "jr $ra",     "dword ptr",   "maze.c:"};
     for (size_t i = 0; i < JP_LENGTH(parts); i++)
         assert_contains(out, parts[i]);
-    require_true(test_file_exists("demo/profile.jitprof") && test_file_exists("demo/maze.ppm"));
+    require_true(test_file_exists("demo/profile.html") && test_file_exists("demo/maze.ppm"));
 }
