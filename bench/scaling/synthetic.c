@@ -56,8 +56,8 @@ static void compile(struct emulator *emulator)
     }
     char name[32];
     snprintf(name, sizeof name, "CPU_%08" PRIX64, guest_pc);
-    emit(emulator,
-         (struct jp_event){JP_EVENT_MARK, FIRST_PID, .mark = {JP_MARK_COMPILE, 1, guest_pc}});
+    emit(emulator, (struct jp_event){JP_EVENT_MARK, FIRST_PID,
+                                     .mark = {JP_MARK_COMPILE, 1, .guest_pc = guest_pc}});
     emit(emulator,
          (struct jp_event){
              JP_EVENT_CODE, FIRST_PID,
@@ -80,7 +80,8 @@ static void take_sample(struct emulator *emulator)
                         BLOCK_SIZE +
                     8;
     emit(emulator,
-         (struct jp_event){JP_EVENT_SAMPLE, .sample = {frames, (uint32_t)emulator->shape->depth}});
+         (struct jp_event){JP_EVENT_SAMPLE,
+                           .sample = {frames, .depth = (uint32_t)emulator->shape->depth}});
 }
 
 static void switch_task(struct emulator *emulator, uint64_t sample)

@@ -37,7 +37,7 @@ static inline struct jp_span jp_buffer_span(const struct jp_buffer *buffer)
 
 static inline void jp_put_bytes(struct jp_buffer *buffer, const void *bytes, size_t size)
 {
-    char *room = size ? jp_buffer_room(buffer, size) : NULL;
+    char *room = size && bytes ? jp_buffer_room(buffer, size) : NULL;
     if (room) {
         memcpy(room, bytes, size);
         buffer->size += size;

@@ -21,6 +21,7 @@ struct jp_warm_desk {
     uint64_t ticket; /* 0 unless an offer is open */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the lanes are aligned on purpose */
 struct jitprof_warm {
     struct jp_warm_notes notes;
     struct jp_warm_modules modules; /* changed with `mutex` and all lanes; either allows reading */

@@ -8,10 +8,11 @@
  * in the first compile of each millisecond, and three between compiles. */
 static void thrash(double start)
 {
-    timeline_emit(start, (struct jp_event){JP_EVENT_MARK, .mark = {JP_MARK_FRAME}});
+    timeline_emit(start, (struct jp_event){JP_EVENT_MARK, .mark = {.kind = JP_MARK_FRAME}});
     for (int i = 0; i < COMPILES_IN_A_FRAME; i++) {
         double time = start + i * 0.025;
-        timeline_emit(time, (struct jp_event){JP_EVENT_MARK, .mark = {JP_MARK_COMPILE, 10000, 4}});
+        timeline_emit(time, (struct jp_event){JP_EVENT_MARK,
+                                              .mark = {JP_MARK_COMPILE, 10000, .guest_pc = 4}});
         timeline_emit(time,
                       (struct jp_event){JP_EVENT_MARK,
                                         .mark = {JP_MARK_FLUSH, .reason = jp_span_of("full")}});
@@ -26,7 +27,7 @@ TEST(endless_compiles_take_little_memory_and_are_counted_exactly)
     timeline_block(0, "block", 0, 16);
     for (int frame = 0; frame < 5; frame++)
         thrash(1000 * frame);
-    timeline_emit(5000, (struct jp_event){JP_EVENT_MARK, .mark = {JP_MARK_FRAME}});
+    timeline_emit(5000, (struct jp_event){JP_EVENT_MARK, .mark = {.kind = JP_MARK_FRAME}});
     timeline_end();
 
     json_t *whole = report("");

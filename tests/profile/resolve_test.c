@@ -173,9 +173,11 @@ TEST(a_library_loaded_over_freed_code_takes_its_addresses)
     timeline_block(0, "block", 0, 16);
     timeline_samples(1, 4, 0);
     struct jp_span path = jp_span_of("/lib/libz.so"), id = jp_span_of("id");
-    timeline_emit(10, (struct jp_event){JP_EVENT_MAP, .map = {ARENA, 4096, 0x2000, path, id}});
-    timeline_emit(0, (struct jp_event){JP_EVENT_SYMBOL,
-                                       .symbol = {0x2000, 32, jp_span_of("inflate"), path, id}});
+    timeline_emit(
+        10, (struct jp_event){JP_EVENT_MAP, .map = {ARENA, 4096, 0x2000, path, .build_id = id}});
+    timeline_emit(
+        0, (struct jp_event){JP_EVENT_SYMBOL,
+                             .symbol = {0x2000, 32, jp_span_of("inflate"), path, .build_id = id}});
     timeline_samples(11, 6, 0);
     timeline_end();
     json_t *profile = report("");

@@ -48,6 +48,7 @@ void timeline_stack(double time, size_t count, const uint64_t *offsets, size_t d
     for (size_t i = 0; i < depth; i++)
         frames[i] = ARENA + offsets[i] + (i > 0);
     for (size_t i = 0; i < count; i++)
-        timeline_emit(time + (double)i,
-                      (struct jp_event){JP_EVENT_SAMPLE, .sample = {frames, (uint32_t)depth}});
+        timeline_emit(
+            time + (double)i,
+            (struct jp_event){JP_EVENT_SAMPLE, .sample = {frames, .depth = (uint32_t)depth}});
 }
