@@ -23,6 +23,8 @@ struct perf_data {
     struct jp_perf_code *code;
     char *folder;
     uint64_t sample_types; /* of all events that have samples */
+    /* By counter: the events that a sample counts for, if its periods vary; otherwise 0. */
+    uint64_t mean_periods[JP_COUNTER_LIMIT];
 };
 
 /* One reading of the samples. They go through `prepare`, and through the walker and `finish` if
@@ -33,6 +35,7 @@ struct pass {
     struct jp_perf_chains *chains;
     struct jp_unwinder *walker;
     struct jp_sink *next, *out;
+    uint64_t owed[JP_COUNTER_LIMIT]; /* events that no sample has counted for yet */
 };
 
 static char *folder_of(const struct jp_input *input)
@@ -75,6 +78,8 @@ static void number_counters(struct perf_data *data)
     uint32_t count = 0;
     JP_EACH (event, &data->header.events) {
         event->format.counter = JP_MIN(count, JP_COUNTER_LIMIT - 1);
+        if (event->total && count < JP_COUNTER_LIMIT)
+            data->mean_periods[count] = event->total / event->samples;
         count += event->samples > 0;
         data->sample_types |= event->samples ? event->format.sample_type : 0;
     }
@@ -146,18 +151,13 @@ static int open_perf_data(struct jp_input *input, struct jp_error *error)
     return status;
 }
 
-static bool counts_time(const struct jp_perf_event *event)
-{
-    return event->type == PERF_TYPE_SOFTWARE && event->config <= PERF_COUNT_SW_TASK_CLOCK;
-}
-
 /* For free(). The first clock is called as we call ours, so that runs add up whichever tool made
  * them. Counters with one name would add up within a run too, so each gets its own. */
 static char *name_of(const struct jp_perf_header *header, const struct jp_perf_event *event)
 {
-    bool is_first_clock = counts_time(event), is_repeated = false;
+    bool is_first_clock = jp_perf_counts_time(event), is_repeated = false;
     for (const struct jp_perf_event *other = header->events.items; other < event; other++) {
-        is_first_clock &= !(other->samples && counts_time(other));
+        is_first_clock &= !(other->samples && jp_perf_counts_time(other));
         is_repeated |= other->samples && other->name == event->name;
     }
     if (is_first_clock)
@@ -171,12 +171,13 @@ static char *name_of(const struct jp_perf_header *header, const struct jp_perf_e
 static void emit_counter(const struct perf_data *data, const struct jp_perf_event *event,
                          struct jp_sink *sink)
 {
-    bool is_time = counts_time(event);
+    bool is_time = jp_perf_counts_time(event);
     char *name = name_of(&data->header, event);
-    struct jp_counter counter = {.index = event->format.counter,
+    uint32_t index = event->format.counter;
+    struct jp_counter counter = {.index = index,
                                  .period = !event->is_frequency     ? event->rate
                                            : is_time && event->rate ? JP_SECOND / event->rate
-                                                                    : 0,
+                                                                    : data->mean_periods[index],
                                  .flags = (is_time ? JP_COUNTER_TIME : 0U) |
                                           (event->sees_kernel ? JP_COUNTER_SEES_KERNEL : 0U),
                                  .name = jp_span_of(name)};
@@ -245,6 +246,20 @@ static void emit_end(const struct perf_data *data, const char *path, struct jp_s
     jp_emit(sink, &(struct jp_event){JP_EVENT_END, .time = timeline->last_time});
 }
 
+/* Makes the sample count once for each mean period that ends within its own. False if none does. */
+static bool weigh_sample(struct pass *pass, struct jp_sample *sample)
+{
+    uint64_t mean = pass->data->mean_periods[sample->counter];
+    if (mean == 0)
+        return true;
+    uint64_t *owed = &pass->owed[sample->counter];
+    uint64_t weight = (*owed + sample->period) / mean;
+    *owed = (*owed + sample->period) % mean;
+    sample->period = mean;
+    sample->missed = weight ? weight - 1 : 0;
+    return weight > 0;
+}
+
 static void prepare_sample(struct pass *pass, struct jp_event *event)
 {
     struct jp_sample *sample = &event->sample;
@@ -274,6 +289,8 @@ static void prepare_event(struct jp_sink *sink, const struct jp_event *given)
     struct jp_event event;
     if (given->type == JP_EVENT_SAMPLE) { /* most of an event is of no use to a sample */
         memcpy(&event, given, offsetof(struct jp_event, sample) + sizeof event.sample);
+        if (!weigh_sample(pass, &event.sample))
+            return;
         prepare_sample(pass, &event);
     } else {
         event = *given;
@@ -307,9 +324,8 @@ static void read_samples(struct perf_data *data, struct jp_sink *sink)
                         {give_code_to_walker},
                         data,
                         jp_perf_chains_new(data->header.machine),
-                        NULL,
-                        sink,
-                        sink};
+                        .next = sink,
+                        .out = sink};
     if (data->sample_types & PERF_SAMPLE_STACK_USER && !data->header.big_endian) {
         pass.walker = jp_unwinder_new(data->header.machine, &pass.finish);
         jp_must(pass.walker);

@@ -7,6 +7,8 @@
 #include "import/jitdump.h"
 #include "sample/perf_record.h"
 
+#include <linux/perf_event.h>
+
 /* Records that perf itself adds to the kernel's. */
 enum {
     JP_PERF_ATTR = 64,
@@ -36,7 +38,13 @@ struct jp_perf_event {
     int32_t clock; /* a clockid_t, or -1 for perf's own */
     uint32_t name; /* a string */
     uint64_t samples;
+    uint64_t total; /* of its samples' periods, if they are to be weighed; otherwise 0 */
 };
+
+static inline bool jp_perf_counts_time(const struct jp_perf_event *event)
+{
+    return event->type == PERF_TYPE_SOFTWARE && event->config <= PERF_COUNT_SW_TASK_CLOCK;
+}
 
 /* Start from {0}. */
 struct jp_perf_header {

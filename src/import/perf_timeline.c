@@ -79,7 +79,8 @@ void jp_perf_timeline_add(struct jp_perf_timeline *timeline, int fd, char *path,
 }
 
 struct survey {
-    struct jp_sink losses;
+    struct jp_sink losses, periods;
+    struct jp_perf_event *sampled;
     struct jp_perf_timeline *timeline;
     bool has_overruns;
 };
@@ -89,6 +90,30 @@ static void count_loss(struct jp_sink *sink, const struct jp_event *event)
     struct survey *survey = JP_CONTAINER(sink, struct survey, losses);
     if (event->type == JP_EVENT_LOST)
         survey->timeline->lost[event->lost.cause] += event->lost.count;
+}
+
+static void count_period(struct jp_sink *sink, const struct jp_event *event)
+{
+    JP_CONTAINER(sink, struct survey, periods)->sampled->total += event->sample.period;
+}
+
+/* To keep to a frequency, the kernel varies the period. Samples then show where time went, and only
+ * their periods show where the events were. For a clock and for cycles, the two are the same. */
+static bool needs_weighing(const struct jp_perf_event *event)
+{
+    /* The upper half of a hardware event's code chooses among the kinds of core. */
+    bool is_cycles =
+        event->type == PERF_TYPE_HARDWARE && (uint32_t)event->config == PERF_COUNT_HW_CPU_CYCLES;
+    return event->is_frequency && !is_cycles && !jp_perf_counts_time(event);
+}
+
+static void survey_sample(struct survey *survey, struct jp_perf_event *event, struct jp_span bytes)
+{
+    event->samples++;
+    if (needs_weighing(event)) {
+        survey->sampled = event;
+        jp_perf_record_emit(&event->format, bytes, &survey->periods);
+    }
 }
 
 static void survey_other(struct survey *survey, const struct jp_perf_event *event,
@@ -148,7 +173,7 @@ static void survey_lane(struct survey *survey, struct jp_perf_lane *lane, struct
         if (record.type != PERF_RECORD_SAMPLE)
             jp_perf_record_emit(&event->format, record.bytes, sink);
         else
-            event->samples++;
+            survey_sample(survey, event, record.bytes);
         /* The records that perf makes up for what was there before it started have no time. */
         if (time && (time < timeline->first_time || !timeline->first_time))
             timeline->first_time = time;
@@ -165,7 +190,7 @@ static void survey_lane(struct survey *survey, struct jp_perf_lane *lane, struct
 
 void jp_perf_timeline_survey(struct jp_perf_timeline *timeline, struct jp_sink *sink)
 {
-    struct survey survey = {{count_loss}, timeline, false};
+    struct survey survey = {{count_loss}, {count_period}, .timeline = timeline};
     JP_EACH (lane, &timeline->lanes)
         survey_lane(&survey, lane, sink);
     jp_perf_header_settle(timeline->header);

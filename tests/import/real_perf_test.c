@@ -1,6 +1,8 @@
 /* Files that the real perf wrote. "first" runs for 100 ms, and "second" in its place for 300 ms. */
 #include "import/perf.h"
 
+#include <math.h>
+
 #define REUSE "add first 0 run 0 100 add second 16 run 16 300"
 #define DUMPED "-- fakejit dump " REUSE
 
@@ -115,6 +117,26 @@ TEST(each_event_has_its_own_column)
     assert_string_equal(
         ours, run_ok("perf script -F event | sort | uniq -c | awk '{ print $1 }' | sort").out);
     assert_25_75("perf.data");
+}
+
+/* The loader's few faults come while the period is still short, and so get too many samples. */
+TEST(samples_whose_periods_vary_are_weighed)
+{
+    need_perf();
+    run_ok("perf record -q -N --no-bpf-event -e page-faults:u -F 1000 -- "
+           "awk 'BEGIN { for (i = 0; i < 200000; i++) cells[i] = i }'");
+    const char *script = "perf script -F period,ip,dso | awk";
+    double all = atof(run_ok("%s '{ n += $1 } END { print n }'", script).out);
+    double loader = atof(run_ok("%s '/\\/ld-/ { n += $1 } END { print n + 0 }'", script).out);
+    run_ok("jitprof import perf.data");
+    const char *const inputs[] = {"perf.data", "profile.jitprof"};
+    for (size_t i = 0; i < JP_LENGTH(inputs); i++) {
+        json_t *profile = report(test_format("--by module %s", inputs[i]));
+        json_t *event = json_array_get(json_object_get(profile, "events"), 0);
+        double period = report_count(event, "period");
+        assert_true(fabs(period * report_count(profile, "samples") - all) < period);
+        assert_true(fabs(period * report_sum(profile, "ld-", "self") - loader) < 3 * period);
+    }
 }
 
 /* fakejit is built without frame pointers, and its blocks keep them. */
