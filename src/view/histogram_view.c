@@ -27,13 +27,15 @@ static struct label label_of(const struct jp_profile *profile, const struct jp_a
         .address = row->is_guest ? 0 : row->address,
         .guest_pc = row->is_guest ? row->address : place->guest_pc,
         .has_guest_pc = place->has_guest_pc,
-        .has_offset = !row->is_guest && place->block != JP_NONE,
+        /* A wide bucket may start before its symbol does. */
+        .has_offset = !row->is_guest && place->block != JP_NONE &&
+                      place->address - row->address <= place->offset,
         .function = jp_profile_text(profile, function->name),
         .module = jp_profile_text(profile, function->module),
         .kind = function->kind,
     };
     label.symbol = row->is_guest ? label.function : jp_place_symbol(profile, place);
-    label.offset = place->offset - JP_MIN(place->offset, place->address - label.address);
+    label.offset = place->offset - (place->address - label.address);
     return label;
 }
 

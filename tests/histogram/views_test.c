@@ -96,6 +96,8 @@ TEST(the_histogram_keeps_apart_the_blocks_that_shared_an_address)
     assert_string_equal(histogram_rows("--bucket 16 --sort address --focus REND"),
                         "0x70000000,0x80005200,render,0x0,25,0\n"
                         "0x70000020,0x80005200,render,0x20,0,18\n");
+    assert_string_equal(histogram_rows("--bucket 1000 --focus render"),
+                        "0x6fffff40,0x80005200,render,,25,18\n");
     assert_string_equal(histogram_rows("--by guest -e cache-misses"),
                         ",0x80005200,render,,18,25\n,0x80003100,physics,,2,75\n");
     json_t *document = parse_json(run_ok("jitprof histogram game.jitprof -f json").out);
