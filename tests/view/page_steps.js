@@ -156,6 +156,7 @@ const STEPS = {
     await page.selectOption("#counter", "misses");
     await assertWidth("physics", 0.8);
     assert.equal(await text("#selection"), "50 samples");
+    assert.match(await text("#facts"), /Samples of cpu-\w+ named/);
   },
 
   async table() {

@@ -42,7 +42,7 @@ function fact(title, value, detail) {
 }
 
 /** @param {Report} report */
-function* factsOf({ frames, code, samples, unnamed, ambiguous, lost, cut_stacks: cut }) {
+function* factsOf({ frames, code, events, samples, unnamed, ambiguous, lost, cut_stacks: cut }) {
   if (frames) {
     const slowest = `p99: ${duration(frames.p99_ns)}`;
     yield fact("Median frame", duration(frames.median_ns), slowest);
@@ -61,12 +61,10 @@ function* factsOf({ frames, code, samples, unnamed, ambiguous, lost, cut_stacks:
     lost && `${grouped(lost)} lost`,
     cut && counted(cut, "cut stack"),
   );
+  // These counts stay those of the first event, whichever is selected.
+  const title = events.length > 1 ? `Samples of ${events[0].name} named` : "Samples named";
   if (samples)
-    yield fact(
-      "Samples named",
-      percent(samples - unnamed - ambiguous, samples),
-      gaps || "none lost",
-    );
+    yield fact(title, percent(samples - unnamed - ambiguous, samples), gaps || "none lost");
 }
 
 /** @param {App} app */
