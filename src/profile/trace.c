@@ -1,5 +1,7 @@
 #include "profile/trace.h"
 
+#include <math.h>
+
 /* The stacks of a process have one root for as long as its addresses keep their mappings. */
 struct epoch {
     uint32_t root; /* and the next node is the root of its cut stacks; JP_NONE to start anew */
@@ -14,12 +16,19 @@ struct sampled_thread {
     uint32_t tid, thread;
 };
 
+/* Turns samples of one period into samples of a shorter one, and carries the fractions over. */
+struct rate {
+    uint64_t period;
+    double owed;
+};
+
 struct jp_trace_scratch {
     struct sampled_thread recent[RECENT_THREADS]; /* forgotten when any thread starts */
     JP_ARRAY(struct epoch) epochs;                /* by process */
     struct jp_table sites, nodes, guest_nodes, joins;
     struct jp_table threads;             /* by tid */
     uint32_t counters[JP_COUNTER_LIMIT]; /* the profile's, plus one, for each of the input's */
+    struct rate rates[JP_COUNTER_LIMIT]; /* of the input's counters */
     uint64_t first_time, last_time;
     bool is_unfinished;
     /* The last stack, outermost first. The next one mostly begins the same. */
@@ -143,6 +152,40 @@ static uint32_t add_join(struct jp_trace *trace, const struct jp_sample *sample,
     return index | JP_JOINED;
 }
 
+static uint32_t convert_weight(struct rate *rate, uint32_t weight, uint64_t period)
+{
+    if (period == 0 || rate->period <= period)
+        return weight;
+    double whole;
+    rate->owed = modf(rate->owed + weight * ((double)rate->period / (double)period), &whole);
+    return (uint32_t)fmin(whole, UINT32_MAX);
+}
+
+/* A counter has the shortest period of its inputs, so that no sample counts for less than one. */
+static void merge_period(struct jp_profile *profile, uint32_t index, uint64_t period)
+{
+    struct jp_profile_counter *counter = &profile->counters.items[index];
+    if (counter->samples == 0 || counter->period == period) {
+        counter->period = period;
+        return;
+    }
+    bool are_known = counter->period && period;
+    jp_profile_note(profile, "The inputs were sampled at different rates, and %s.",
+                    are_known ? "a sample of a slower one counts as several"
+                              : "every sample counts the same");
+    if (are_known && period > counter->period)
+        return;
+    struct rate before = {.period = counter->period};
+    counter->period = period;
+    counter->samples = 0;
+    JP_EACH (sample, &profile->samples) {
+        if (sample->counter == index) {
+            sample->weight = convert_weight(&before, sample->weight, period);
+            counter->samples += sample->weight;
+        }
+    }
+}
+
 /* Counters of several inputs are one if they have one name. */
 static struct jp_profile_counter *declare_counter(struct jp_trace *trace,
                                                   const struct jp_counter *given)
@@ -160,14 +203,10 @@ static struct jp_profile_counter *declare_counter(struct jp_trace *trace,
         JP_PUSH(&profile->counters, (struct jp_profile_counter){.name = name,
                                                                 .flags = given->flags,
                                                                 .period = given->period});
-    struct jp_profile_counter *counter = &profile->counters.items[index];
-    if (counter->period != given->period && counter->samples)
-        jp_profile_note(
-            profile,
-            "The inputs were sampled at different rates, and every sample counts the same.");
-    counter->period = given->period;
+    merge_period(profile, index, given->period);
     trace->scratch->counters[given->index] = index + 1;
-    return counter;
+    trace->scratch->rates[given->index] = (struct rate){.period = given->period};
+    return &profile->counters.items[index];
 }
 
 static struct jp_profile_counter *counter_of(struct jp_trace *trace, uint32_t index)
@@ -200,11 +239,13 @@ static void add_sample(struct jp_trace *trace, const struct jp_event *event)
     const struct jp_sample *given = &event->sample;
     struct jp_profile_counter *counter = counter_of(trace, given->counter);
     const struct sampled_thread *sampled = find_sampled(trace, event);
+    struct rate *rate = &trace->scratch->rates[given->counter];
+    uint32_t periods = (uint32_t)JP_MIN(given->missed, UINT32_MAX - 1) + 1;
     struct jp_profile_sample sample = {
         .time = event->time,
         .stack = add_host_stack(trace, sampled->process, given),
         .thread = sampled->thread,
-        .weight = (uint32_t)JP_MIN(given->missed, UINT32_MAX - 1) + 1,
+        .weight = convert_weight(rate, periods, counter->period),
         .counter = (uint8_t)(counter - trace->profile->counters.items),
         .flags = (uint8_t)given->flags,
     };
@@ -212,7 +253,7 @@ static void add_sample(struct jp_trace *trace, const struct jp_event *event)
         sample.stack = add_join(trace, given, sample.stack, sample.thread);
     counter->samples += sample.weight;
     counter->taken++;
-    counter->sampled += sample.weight * (given->period ? given->period : counter->period);
+    counter->sampled += periods * (given->period ? given->period : rate->period);
     JP_PUSH(&trace->profile->samples, sample);
     see_time(trace, event->time);
 }

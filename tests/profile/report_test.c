@@ -65,6 +65,25 @@ TEST(several_files_add_up_by_name)
     assert_int_equal(report_sum(report("profile.jitprof profile.jitprof"), "walk", "self"), 120);
 }
 
+TEST(files_of_different_rates_add_up_by_time)
+{
+    write_calls();
+    run_ok("mv profile.jitprof slow.jitprof");
+    timeline_begin();
+    timeline_emit(0, (struct jp_event){JP_EVENT_COUNTER, .counter = {0, jp_span_of("cpu-time"),
+                                                                     400000, JP_COUNTER_TIME}});
+    timeline_block(0, "mix", 0, 16);
+    timeline_samples(0, 250, 0);
+    timeline_end();
+    const char *const orders[] = {"slow.jitprof profile.jitprof", "profile.jitprof slow.jitprof"};
+    for (size_t i = 0; i < JP_LENGTH(orders); i++) {
+        json_t *profile = report(orders[i]);
+        assert_int_equal(report_count(profile, "samples"), 500);
+        assert_int_equal(report_sum(profile, "mix", "self"), 250);
+        assert_int_equal(report_sum(profile, "walk", "self"), 150);
+    }
+}
+
 TEST(a_terminal_gets_colour_unless_it_declines)
 {
     write_calls();
