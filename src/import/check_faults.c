@@ -4,9 +4,9 @@
 #define WARNING false
 
 const struct jp_fault_text jp_fault_texts[JP_FAULTS] = {
-    [JP_FAULT_EMPTY] =
-        {ERROR, "the file is empty", "No code gets a name.",
-         "Write each entry as it is made: a buffer is lost when the process is killed."},
+    [JP_FAULT_EMPTY] = {ERROR, "the file is empty", "No code gets a name.",
+                        "If it is your JIT's, write each entry as it is made: a buffer is lost "
+                        "when the process is killed."},
     [JP_FAULT_HEADER_CUT] = {ERROR, "the header is cut short",
                              "No reader gets anything from the file.",
                              "Write all 40 bytes of the header at once."},

@@ -38,7 +38,10 @@ static void print_counter(const struct jp_profile *profile,
     if (counter->flags & JP_COUNTER_TIME && counter->period) {
         fprintf(out, " at %s Hz",
                 jp_grouped((JP_SECOND + counter->period / 2) / counter->period).text);
-        if (counter->counted)
+        /* A thread that stays blocked is looked at less often, and loses nothing by it. */
+        if (counter->counted && counter->flags & JP_COUNTER_WALL)
+            fprintf(out, " (over %s of all threads' time)", jp_duration(counter->counted).text);
+        else if (counter->counted)
             fprintf(out, " (achieved: %s Hz over %s)", jp_grouped(jp_achieved_rate(counter)).text,
                     jp_duration(counter->counted).text);
     } else if (counter->period) {
