@@ -87,9 +87,9 @@ static void against_inject(void)
         "timeout -s KILL %d sh -c 'perf inject --jit -i some.data -o all.data && " PERF_REPORT
         " -i all.data' || test $? = 137",
         INJECT_LIMIT_SECONDS);
-    compare(peer.seconds < INJECT_LIMIT_SECONDS ? "100,000 blocks, with perf inject"
-                                                : "100,000 blocks; perf inject was stopped early",
-            ours, peer, "200x", "");
+    bench_row(peer.seconds < INJECT_LIMIT_SECONDS ? "100,000 blocks, with perf inject"
+                                                  : "100,000 blocks; perf inject was stopped early",
+              1e3 * ours.seconds, 1e3 * peer.seconds, "ms", "200x");
 }
 
 int main(void)

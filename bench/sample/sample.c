@@ -2,9 +2,9 @@
  *
  * The subject (subject.c) has no frame pointers, and is sampled at 1,000 Hz of CPU time; the signal
  * engine and gperftools reach only the kernel's tick.
- * - Pause: the median jump in the subject's own clock readings, and of those the median over rounds
- *   in which the profilers take turns. The floor is perf with the PC alone, and the aim is to
- *   stay within 1.2 times that.
+ * - Pause: the median jump, by time, in the subject's own clock readings, and of those the median
+ * over rounds in which the profilers take turns. The floor is perf with the PC alone, and the aim
+ * is to stay within 1.2 times that.
  * - CPU per sample: ours is all the time of the sampler's thread, which wakes, walks and writes.
  *   perf's is that of `perf script`, which does its walking: a long run less a short one.
  * - Bytes per further sample: a long run of CPython less a short one. */

@@ -59,13 +59,15 @@ static void run(uint64_t time, long count)
         pthread_join(threads[i], NULL);
 }
 
+/* Half of the paused time is in longer pauses. By count, the machine's many brief hiccups could
+ * win. */
 static uint64_t median_pause(void)
 {
-    uint64_t count = 0, below = 0;
+    uint64_t time = 0, below = 0;
     for (size_t i = 0; i < JP_LENGTH(pauses); i++)
-        count += pauses[i];
+        time += pauses[i] * i;
     size_t at = 0;
-    while (at + 1 < JP_LENGTH(pauses) && (below += pauses[at]) < count / 2)
+    while (at + 1 < JP_LENGTH(pauses) && (below += pauses[at] * at) < time / 2)
         at++;
     return at * STEP;
 }

@@ -48,7 +48,19 @@ static void read_qemu(struct jp_span rest, struct jp_block_facts *facts)
     facts->has_guest_pc = jp_take_hex(&rest, &facts->guest_pc);
 }
 
-/* JS:*name /path/file.js:12:34, where the mark is the tier and the name may be empty. */
+/* Removes ":12" from the end of `*text`, and returns the number; 0 if there is none. */
+static uint32_t take_last_number(struct jp_span *text)
+{
+    struct jp_span rest = *text, digits = take_last(&rest, ':');
+    uint64_t number;
+    if (!jp_take_decimal(&digits, &number) || digits.size)
+        return 0;
+    *text = rest;
+    return (uint32_t)number;
+}
+
+/* JS:*name /path/file.js:12:34, where the mark is the tier and the name may be empty. Node 18 gives
+ * no column. */
 static void read_v8(struct jp_span rest, struct jp_block_facts *facts)
 {
     static const char *const tiers[][2] = {
@@ -59,12 +71,11 @@ static void read_v8(struct jp_span rest, struct jp_block_facts *facts)
     jp_take_prefix(&rest, "'"); /* specialised to its context */
     facts->function = jp_span_trim(rest);
 
-    struct jp_span column = take_last(&rest, ':'), line = take_last(&rest, ':');
-    uint64_t line_number, column_number;
-    if (!jp_take_decimal(&line, &line_number) || !jp_take_decimal(&column, &column_number))
+    uint32_t last = take_last_number(&rest), before = last ? take_last_number(&rest) : 0;
+    if (!last)
         return;
-    facts->line = (uint32_t)line_number;
-    facts->column = (uint32_t)column_number;
+    facts->line = before ? before : last;
+    facts->column = before ? last : 0;
     /* Both a name ("get size") and a path may hold spaces, but only a path starts with a slash. */
     const char *path = rest.size ? memmem(rest.data, rest.size, " /", 2) : NULL;
     facts->module =

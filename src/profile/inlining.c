@@ -25,8 +25,13 @@ void jp_inlining_learn(struct jp_inlining *inlining, const struct jp_code *code,
                                           .name = intern(inlining, facts->function),
                                           .ordinal = ordinal};
     struct jp_cursor table = jp_cursor_of(code->lines);
-    for (struct jp_line row = {0}; jp_line_next(&table, &row);)
+    uint64_t first = UINT64_MAX;
+    for (struct jp_line row = {0}; jp_line_next(&table, &row);) {
+        first = row.line ? JP_MIN(first, position_of(row.line, row.column)) : first;
         function.last = JP_MAX(function.last, position_of(row.line, row.column));
+    }
+    if (facts->column == 0) /* another function may precede it on its line */
+        function.start = first;
     JP_PUSH(&inlining->functions, function);
 }
 

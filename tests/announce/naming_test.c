@@ -11,7 +11,7 @@ static json_t *profile_of(const char *scenario)
 
 static double unnamed_share(json_t *profile)
 {
-    return 100 * report_count(profile, "unnamed") / report_count(profile, "samples");
+    return 100 * report_unannounced(profile) / report_count(profile, "samples");
 }
 
 static void assert_reuse_split(json_t *profile)
@@ -42,7 +42,7 @@ TEST(no_sample_goes_to_a_neighbouring_generation)
     json_t *profile = profile_of("generations 100000");
     assert_true(report_share(profile, "runs", "self") > 80);
     assert_near(report_sum(profile, "idle", "self"), 0, 0);
-    assert_near(report_count(profile, "unnamed"), 0, 0);
+    assert_near(report_unannounced(profile), 0, 0);
 }
 
 TEST(code_keeps_its_name_and_bytes_in_any_memory)
@@ -93,7 +93,7 @@ TEST(half_a_million_blocks_make_one_file_that_grows_linearly)
     size_t small = test_read_file("profile.jitprof").size;
     json_t *profile = profile_of("many 500000");
     assert_true(report_sum(profile, "guest_ABC", "self") > 600);
-    assert_near(report_count(profile, "unnamed"), 0, 0);
+    assert_near(report_unannounced(profile), 0, 0);
     assert_true(test_read_file("profile.jitprof").size < 12 * small);
     assert_string_equal(run_ok("ls -A | grep -v '\\.old$'").out, "profile.jitprof\n");
 }

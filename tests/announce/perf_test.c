@@ -100,7 +100,7 @@ TEST(perf_follows_a_move)
 
 TEST(perf_unwinds_through_blocks_and_sees_their_neighbours)
 {
-    record_and_inject("--call-graph dwarf,2048", "unwinding");
+    record_and_inject("--call-graph dwarf,2048 --user-callchains", "unwinding");
     assert_near(share_in(perf_report("--no-children --sort symbol"), "] neighbour"), 50, 6);
     const char *stacks = run_ok("perf script --no-inline -F ip,sym | awk '{print $2}' | xargs").out;
     assert_contains(stacks, "native_helper spacious run_calling");

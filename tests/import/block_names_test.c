@@ -19,6 +19,7 @@ TEST(each_runtimes_names_are_understood)
         {"EE_0010ABCD", "EE_0010ABCD", "EE", "", JP_CODE_GUEST, 0x10abcd},
         {"JS:*get size /a b.js:2:15", "get size /a b.js:2:15", "/a b.js", "turbofan", JP_CODE_GUEST,
          0},
+        {"LazyCompile:^f node:fs:12", "f node:fs:12", "node:fs", "baseline", JP_CODE_GUEST, 0},
         {"Builtin:ArrayPush", "Builtin:ArrayPush", "", "", JP_CODE_STUB, 0},
         {"py::main:/a.py", "py::main:/a.py", "/a.py", "", JP_CODE_GUEST, 0},
         {"TRACE-1$hot$2", "hot", "", "trace", JP_CODE_GUEST, 0},

@@ -57,7 +57,7 @@ static json_t *profile_with(enum way way, const char *engine, const char *argume
     if (!*wrapper && strcmp(used, "signal") == 0)
         test_skip("perf_event_open is refused here");
     assert_string_equal(used, engine);
-    assert_near(percent(profile, profile, "unnamed"), 0, 1);
+    assert_near(100 * report_unannounced(profile) / report_count(profile, "samples"), 0, 1);
     assert_near(percent(profile, profile, "ambiguous"), 0, 0);
     assert_near(percent(profile, profile, "cut_stacks"), 0, 2);
     return profile;

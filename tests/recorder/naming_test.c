@@ -144,6 +144,6 @@ TEST(pid_1_of_a_container_is_named_after_it_has_exited)
 TEST(code_that_nobody_announced_is_counted_and_explained)
 {
     json_t *profile = record("add - 0 run 0 200");
-    assert_near(report_count(profile, "unnamed"), 200, 30);
+    assert_near(report_unannounced(profile), 200, 30);
     assert_contains(run_ok("jitprof report").out, "announced none");
 }

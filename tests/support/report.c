@@ -43,6 +43,11 @@ double report_share(json_t *profile, const char *part, const char *column)
     return 100 * report_sum(profile, part, column) / report_count(profile, "samples");
 }
 
+double report_unannounced(json_t *profile)
+{
+    return report_count(profile, "unnamed") - report_sum(profile, "[unnamed in ", "self");
+}
+
 void assert_split(json_t *profile, const char *column, double tolerance, double coverage,
                   const struct share *shares)
 {

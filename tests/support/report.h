@@ -21,6 +21,9 @@ double report_sum(json_t *profile, const char *part, const char *column);
 /* The same as a percentage of all samples. */
 double report_share(json_t *profile, const char *part, const char *column);
 
+/* Unnamed samples, but for those in native code, whose symbols depend on what is installed. */
+double report_unannounced(json_t *profile);
+
 struct share {
     const char *part;
     double percent;
