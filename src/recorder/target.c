@@ -69,19 +69,24 @@ struct jp_target *jp_target_new(struct jp_target_context *context, struct jp_aut
     target->runtime = parent->runtime;
     target->asked_by_us = parent->asked_by_us;
     target->is_judged = parent->is_judged;
-    target->has_exec_pending = parent->has_exec_pending;
+
     return target;
 }
 
 void jp_target_exec(struct jp_target *target)
 {
+    /* What was asked of the old program says nothing about the new one's files. */
+    jp_tidy_asked_for(target);
+    target->runtime = NULL;
+    target->asked_by_us = 0;
+    target->is_judged = false;
     locate(target, &target->temporary, "root/tmp", "/tmp", true);
     locate(target, &target->working, "cwd", ".", false);
     /* The first call is for the launched command while it waits, and the second for its exec. */
     if (++target->execs > 2)
         jp_buffer_clear(&target->command);
     target->parent_pid = 0;
-    target->has_exec_pending = true;
+
     target->next_search = target->search_interval = 0;
 }
 
@@ -170,11 +175,11 @@ static void follow_marked_dump(struct jp_target *target, const char *path, const
 /* By the name of a program or library that it has mapped; the first that matches holds. */
 static void recognise(struct jp_target *target, const char *name)
 {
-    for (size_t i = 0; target->has_exec_pending && i < jp_runtime_count; i++) {
+    for (size_t i = 0; !target->runtime && i < jp_runtime_count; i++) {
         for (const char *const *pattern = jp_runtimes[i].programs; *pattern; pattern++) {
             if (fnmatch(*pattern, name, 0) == 0) {
                 target->runtime = &jp_runtimes[i];
-                target->is_judged = target->has_exec_pending = false;
+
                 if (has_litter(target))
                     locate(target, &target->working, "cwd", ".", true);
             }
@@ -267,6 +272,8 @@ static void close_file(struct jp_target *target, const struct jp_target_file *fi
         jp_emit_note(context->next, "%s is older than the process, and was not read.",
                      followed->path);
 
+    if (file->folder == context->private_folder)
+        jp_remove_followed(file);
     if (file->watch >= 0)
         inotify_rm_watch(context->folders.inotify, file->watch);
     jp_table_remove(&context->followed_inodes, followed->identity.st_ino,
@@ -279,8 +286,7 @@ static void close_file(struct jp_target *target, const struct jp_target_file *fi
 static void comment(const struct jp_target *target, bool has_code)
 {
     const struct jp_runtime *runtime = target->runtime;
-    if (!runtime || target->parent_pid || target->has_exec_pending ||
-        target->samples < SAMPLES_WORTH_A_NOTE)
+    if (!runtime || target->parent_pid || target->samples < SAMPLES_WORTH_A_NOTE)
         return;
     const char *note = has_code ? runtime->caveat : runtime->advice;
     if (note)
@@ -296,7 +302,7 @@ void jp_target_finish(struct jp_target *target)
         jp_followed_finish(file->followed);
         has_code |= file->followed->has_code;
     }
-    jp_tidy_finally(target);
+    jp_tidy_asked_for(target);
     JP_EACH (file, &target->files)
         close_file(target, file);
     comment(target, has_code);

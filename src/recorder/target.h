@@ -45,9 +45,8 @@ struct jp_target {
     bool has_run;       /* since the last search */
     uint64_t last_exit; /* of any of its threads */
     bool has_forked, has_ended;
-    bool
-        has_exec_pending; /* the runtime is that of an earlier program, until a mapping shows one */
-    bool has_refusal;     /* there is a note about a file that was not read */
+
+    bool has_refusal; /* there is a note about a file that was not read */
 };
 
 /* `parent` is what it was forked from, or NULL. */

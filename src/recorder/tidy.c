@@ -5,8 +5,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* Unless another file has the name by now. */
-static void remove_followed(const struct jp_target_file *file)
+void jp_remove_followed(const struct jp_target_file *file)
 {
     const char *name = jp_span_basename(jp_span_of(file->followed->path)).data;
     struct stat named;
@@ -71,12 +70,12 @@ void jp_tidy_working_folder(const struct jp_target *target)
     JP_EACH (file, &target->files)
         if (file->followed->kind == JP_FOLLOWED_DUMP && was_asked_for(target, file) &&
             target->runtime->uses_working_folder)
-            remove_followed(file);
+            jp_remove_followed(file);
 }
 
-void jp_tidy_finally(const struct jp_target *target)
+void jp_tidy_asked_for(const struct jp_target *target)
 {
     JP_EACH (file, &target->files)
-        if (file->folder == target->context->private_folder || was_asked_for(target, file))
-            remove_followed(file);
+        if (was_asked_for(target, file))
+            jp_remove_followed(file);
 }

@@ -8,7 +8,10 @@
  * them. */
 void jp_tidy_working_folder(const struct jp_target *target);
 
-/* The rest go once they have been read to the end. */
-void jp_tidy_finally(const struct jp_target *target);
+/* The rest go when their program has ended. */
+void jp_tidy_asked_for(const struct jp_target *target);
+
+/* Removes the name, unless another file has it by now. */
+void jp_remove_followed(const struct jp_target_file *file);
 
 #endif

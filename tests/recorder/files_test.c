@@ -41,6 +41,12 @@ TEST(the_files_of_another_jit_in_a_runtime_stay)
                              "./python3 map add py::f 0 run 0 200"));
 }
 
+TEST(the_files_of_a_program_that_a_runtime_starts_stay)
+{
+    run_ok("cp $(command -v sh) mono && jitprof record -- ./mono -c 'sleep 0.1; fakejit " WORK
+           " & echo $! >pid; wait' && rm /tmp/perf-$(cat pid).map");
+}
+
 TEST(a_stale_map_gives_no_names_and_is_left_alone)
 {
     const char *plant =
