@@ -43,7 +43,7 @@ enum jitprof_sampler_flags {
 /* Zero means "default" in every field but the first. */
 struct jitprof_sampler_options {
     size_t struct_size;  /* sizeof(struct jitprof_sampler_options) */
-    uint32_t hertz;      /* samples per second of each thread's time */
+    uint32_t hertz;      /* samples per second of each thread's time, to within 0.3% */
     uint32_t engine;     /* enum jitprof_engine */
     uint64_t flags;      /* enum jitprof_sampler_flags */
     jitprof_log_fn *log; /* by default, that of a jitprof handle */

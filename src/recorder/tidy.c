@@ -57,7 +57,6 @@ static bool was_asked_for(const struct jp_target *target, const struct jp_target
         return false;
     if (!is_map && target->runtime->uses_working_folder)
         return followed->dump.lines.is_v8 || !followed->dump.has_header; /* V8 buffers that too */
-    ;
     bool is_the_other_kind = is_map && target->runtime->name_prefix && has_dump(target);
     return file->folder == target->temporary && !is_the_other_kind &&
            (followed->has_code || followed->seen_size == 0 || !target->runtime->name_prefix);

@@ -4,12 +4,19 @@
 
 #include <linux/perf_event.h>
 
+/* Programs keep time in round numbers too. A period that divides a frame would hit the same points
+ * of each; this one moves through a whole period in about 333 samples. */
+static uint64_t period_out_of_step(uint32_t hertz)
+{
+    return hertz % 10 ? JP_SECOND / hertz : 1000 * JP_SECOND / (997 * (uint64_t)hertz);
+}
+
 struct jp_counter_choice jp_cpu_time_counter(uint32_t hertz)
 {
     return (struct jp_counter_choice){.name = "cpu-time",
                                       .type = PERF_TYPE_SOFTWARE,
                                       .config = PERF_COUNT_SW_TASK_CLOCK,
-                                      .period = JP_SECOND / hertz};
+                                      .period = period_out_of_step(hertz)};
 }
 
 bool jp_counts_time(const struct jp_counter_choice *counter)

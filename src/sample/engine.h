@@ -21,7 +21,7 @@ struct jp_counter_choice {
 
 #define JP_CGROUP_SWITCHES 11 /* a software counter that is newer than some kernel headers */
 
-/* CPU time, sampled `hertz` times per second of it. */
+/* CPU time, sampled `hertz` times per second of it; 0.3% less for a multiple of 10. */
 struct jp_counter_choice jp_cpu_time_counter(uint32_t hertz);
 bool jp_counts_time(const struct jp_counter_choice *counter);
 bool jp_happens_in_kernel(const struct jp_counter_choice *counter);

@@ -83,6 +83,10 @@ static void describe(struct jp_engine *engine, struct jp_sink *sink)
 {
     struct signal_engine *self = self_of(engine);
     jp_emit_counters(sink, &self->options, JP_COUNTER_SEES_KERNEL);
+    /* At any other moment a signal might find the thread in a call that it would interrupt. */
+    jp_emit_note(sink, "Signals come only on the kernel's tick, so they hit the same few points in "
+                       "every frame of a program that is paced by the clock, and its shares can be "
+                       "far off. Turn its frame limiter off, or sample with perf_event.");
     if (self->options.stack_size && !self->slots.stack_size)
         jp_emit_note(sink, "Stacks are missing, because process_vm_readv is refused here.");
     jp_timed_threads_report(&self->threads, self->time, sink);

@@ -208,6 +208,19 @@ TEST(time_under_a_blocked_signal_is_reported_and_not_misplaced)
     assert_contains(notes_of(profile), "block its signal");
 }
 
+TEST(frames_that_keep_time_with_the_clock_get_their_shares)
+{
+    assert_split(profile_of(RECORD_RING, "paced"), "total", 8, 95,
+                 (struct share[]){{"first55", 55}, {"second30", 30}, {"third15", 15}, {0}});
+}
+
+TEST(the_signal_engine_says_that_it_cannot_tell_those)
+{
+    assert_contains(notes_of(profile_of(RECORD_SIGNAL, "late")), "paced by the clock");
+    assert_contains(notes_of(profile_of(API_SIGNAL, "late")), "paced by the clock");
+    require_true(!strstr(notes_of(profile_of(API_RING, "late")), "paced by the clock"));
+}
+
 TEST(memory_is_flat_over_a_long_run)
 {
     EACH_ENGINE(way)

@@ -88,6 +88,7 @@ int main(int count, char **arguments)
         SCENARIO(masked),      SCENARIO(churn),     SCENARIO(fastmem),   SCENARIO(hostile),
         SCENARIO(blocked),     SCENARIO(spawn),     SCENARIO(daemon),    SCENARIO(restarts),
         SCENARIO(last_thread), SCENARIO(fatal_log), SCENARIO(redirects), SCENARIO(resets),
+        SCENARIO(paced),
     };
     for (size_t i = 0; count > 1 && i < JP_LENGTH(scenarios); i++) {
         if (strcmp(arguments[1], scenarios[i].name) != 0)

@@ -39,7 +39,7 @@ void run_threads(size_t count, void (*body)(uint64_t));
 void scenario_split(void), scenario_guest(void), scenario_shares(void), scenario_crowd(void),
     scenario_deep(void), scenario_waits(void), scenario_chosen(void), scenario_pauses(void),
     scenario_late(void), scenario_long(void), scenario_killed(void), scenario_forked(void),
-    scenario_masked(void);
+    scenario_masked(void), scenario_paced(void);
 void scenario_churn(void), scenario_fastmem(void), scenario_hostile(void), scenario_blocked(void),
     scenario_spawn(void), scenario_restarts(void), scenario_daemon(void),
     scenario_last_thread(void);

@@ -244,3 +244,23 @@ void scenario_masked(void)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     work_b(200);
 }
+
+static void spin_until(uint64_t time)
+{
+    while (jp_now() < time)
+        continue;
+}
+
+/* Frames of exactly a millisecond, split 55, 30 and 15%. */
+void scenario_paced(void)
+{
+    generated_fn *first = compile("first55", spin_until, 0);
+    generated_fn *second = compile("second30", spin_until, 0);
+    generated_fn *third = compile("third15", spin_until, 0);
+    for (int frame = 0; frame < 2000; frame++) {
+        uint64_t start = jp_now() / JP_MILLISECOND * JP_MILLISECOND;
+        first(start + 550 * JP_MICROSECOND);
+        second(start + 850 * JP_MICROSECOND);
+        third(start + JP_MILLISECOND);
+    }
+}
