@@ -1,11 +1,9 @@
 /* perf-PID.map: one line per block, in the form that perf, samply, bcc and blazesym all accept. */
+#include "events/perfmap.h"
 #include "announce/output.h"
 #include "announce/paths.h"
 #include "announce/shared_file.h"
 #include "announce/text.h"
-
-/* perf drops a line with a shorter name. */
-#define SHORTEST_NAME 3
 
 static struct jp_shared_file map;
 
@@ -35,9 +33,9 @@ static int accept_code(struct jp_output *output, const struct jp_event *event, u
         *at++ = ' ';
         at = jp_write_hex(at, event->code.size, 1, 'a');
         *at++ = ' ';
-        memset(at, '_', SHORTEST_NAME);
+        memset(at, '_', JP_PERFMAP_SHORTEST_NAME);
         memcpy(at, name.data, name.size);
-        at += JP_MAX(name.size, SHORTEST_NAME);
+        at += JP_MAX(name.size, JP_PERFMAP_SHORTEST_NAME);
         *at++ = '\n';
         map.pending.size += (size_t)(at - line);
     }

@@ -57,55 +57,61 @@ static int export_samples(const struct jp_arguments *arguments, enum format form
     return status;
 }
 
-static void describe_map(const struct jp_map_outcome *outcome)
+static void describe_map(const struct jp_occupancy *map)
 {
-    jp_say("process %u: %s line%s of generated code", outcome->pid, jp_grouped(outcome->lines).text,
-           outcome->lines == 1 ? "" : "s");
-    if (outcome->ambiguous)
+    jp_say("process %u: %s line%s of generated code", map->pid, jp_grouped(map->list.count).text,
+           map->list.count == 1 ? "" : "s");
+    if (map->ambiguous)
         jp_say("%s of them are named [ambiguous]: the runtime's own map gives several names there, "
                "with no way to tell which held at that time",
-               jp_grouped(outcome->ambiguous).text);
-    if (outcome->late)
+               jp_grouped(map->ambiguous).text);
+    if (map->late)
         jp_say(
             "%s lines of the runtime's own map arrived later and are left out; if it buffers its "
             "map, some of that code existed already",
-            jp_grouped(outcome->late).text);
+            jp_grouped(map->late).text);
 }
 
-static struct jp_map_request map_request_of(const struct jp_arguments *arguments)
+static struct jp_moment moment_of(const struct jp_arguments *arguments)
 {
     for (const struct jp_option *option = jp_analysis_options; option->name; option++)
         refuse_option(arguments, option->name);
     if (arguments->operand_count > 1)
         jp_usage_error(arguments, "a perf map is made from one file");
     double seconds = jp_option_real(arguments, "at", 0, 1e9, 0);
-    return (struct jp_map_request){
-        .pid = (uint32_t)jp_option_integer(arguments, "pid", 1, INT32_MAX, 0),
-        .time = jp_option(arguments, "at") ? (uint64_t)(seconds * (double)JP_SECOND + 0.5)
-                                           : UINT64_MAX};
+    return (struct jp_moment){.pid = (uint32_t)jp_option_integer(arguments, "pid", 1, INT32_MAX, 0),
+                              .time = jp_option(arguments, "at")
+                                          ? (uint64_t)(seconds * (double)JP_SECOND + 0.5)
+                                          : UINT64_MAX};
 }
 
 static int export_map(const struct jp_arguments *arguments, struct jp_buffer *out,
                       struct jp_error *error)
 {
-    struct jp_map_request request = map_request_of(arguments);
+    struct jp_moment moment = moment_of(arguments);
     struct jp_input input;
     int status = jp_input_open(
         &input, arguments->operand_count ? arguments->operands[0] : JP_DEFAULT_FILE, error);
     if (status)
         return status;
     struct jp_profile profile = {0};
-    struct jp_map_outcome outcome;
+    struct jp_occupancy map = {0};
     status = jp_profile_add(&profile, &input, &(struct jp_load_options){0}, error);
+    if (status == 0 && moment.time != UINT64_MAX && moment.time > profile.runs.items->duration)
+        status = jp_fail(error, JITPROF_EINVAL, "%s ends after %s", input.path,
+                         jp_duration(profile.runs.items->duration).text);
     if (status == 0)
-        status = jp_export_perfmap(&profile, &input, request, out, &outcome, error);
-    if (status == 0)
-        status = jp_write_output(jp_option(arguments, "output"), out, error);
+        status = jp_occupancy_find(&map, &profile, &input, moment, error);
     if (status == 0) {
-        describe_map(&outcome);
+        jp_export_perfmap(&map, out);
+        status = jp_write_output(jp_option(arguments, "output"), out, error);
+    }
+    if (status == 0) {
+        describe_map(&map);
         JP_EACH (note, &profile.notes)
             jp_say("%s", jp_profile_text(&profile, *note).data);
     }
+    jp_occupancy_free(&map);
     jp_profile_free(&profile);
     jp_input_close(&input);
     return status;

@@ -2,12 +2,12 @@
 
 #include "base/must.h"
 #include "base/ranges.h"
+#include "events/perfmap.h"
 #include "import/block_names.h"
 #include "import/perfmap.h"
 
 #include <inttypes.h>
 
-#define SHORTEST_NAME 3
 /* No block is this large, but an end address that was written as a size mostly is. */
 #define SIZE_LIMIT (UINT64_C(1) << 32)
 
@@ -57,7 +57,7 @@ static void check_form(struct checker *checker, const struct jp_code *code)
         REPORT(checker, JP_FAULT_NULS, "one follows \"%.*s\"", JP_NAME_ARGS(code->name));
     if (has_return)
         REPORT(checker, JP_FAULT_CARRIAGE_RETURN, "\"%.*s\"", JP_NAME_ARGS(code->name));
-    if (text.size - numbers.size < SHORTEST_NAME)
+    if (text.size - numbers.size < JP_PERFMAP_SHORTEST_NAME)
         REPORT(checker, JP_FAULT_SHORT_NAME, "\"%.*s\"", JP_NAME_ARGS(code->name));
 }
 

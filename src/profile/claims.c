@@ -157,7 +157,7 @@ static void add_code(struct jp_claims *claims, struct watches all, const struct 
 {
     const struct jp_code *code = &event->code;
     size_t first = first_watch_from(claims, all, code->start);
-    if (code->source == JP_SOURCE_LIBRARY || code->source == JP_SOURCE_VTUNE)
+    if (jp_ends_overlapped(code->source))
         retire(all, first,
                &(struct retirement){code->start, jp_range_end(code->start, code->size), event->time,
                                     code->source, JP_NONE});
@@ -166,11 +166,11 @@ static void add_code(struct jp_claims *claims, struct watches all, const struct 
     struct jp_block *block = jp_block_new(code);
     block->ordinal = claims->ordinal - 1;
     block->pid = event->pid;
-    block->code.source = JP_MIN(code->source, (uint32_t)JP_SOURCE_PERFMAP);
+    block->code.source = jp_source_of(code);
     block->claims = 1;
-    uint64_t earliest = event->time - JP_MIN(code->lateness, event->time);
-    claim_range(claims, all, first, code->size,
-                (struct jp_claim){event->time, earliest, UINT64_MAX, code->start, block});
+    claim_range(
+        claims, all, first, code->size,
+        (struct jp_claim){event->time, jp_earliest_of(event), UINT64_MAX, code->start, block});
     release_block(block);
 }
 
@@ -214,14 +214,11 @@ static void accept_event(struct jp_sink *sink, const struct jp_event *event)
 {
     struct jp_claims *claims = JP_CONTAINER(sink, struct jp_claims, sink);
     claims->ordinal += event->type == JP_EVENT_CODE;
-    const struct jp_process *process =
-        jp_processes_find(&claims->trace->processes, event->pid, event->time);
-    if (!process || !(JP_TYPE(event->type) & JP_CODE_TYPES))
+    const struct jp_process *process = JP_TYPE(event->type) & JP_CODE_TYPES
+                                           ? jp_holder_of(&claims->trace->processes, event)
+                                           : NULL;
+    if (!process)
         return;
-    /* Code in shared memory is the whole family's. All three events start with their address. */
-    while (process->parent &&
-           jp_shares_with_parent(process, jp_process_mapping(process, event->code.start)))
-        process = process->parent;
     if (event->type == JP_EVENT_CODE)
         add_code(claims, watches_of(claims, process->index), event);
     else if (event->type == JP_EVENT_REMOVE)

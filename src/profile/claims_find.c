@@ -61,22 +61,11 @@ static struct candidate search_source(const struct jp_claim *claims, size_t coun
     return found;
 }
 
-/* Whether two sources tell of the same block. Erlang puts "$" before the names in its map. */
-static bool are_twins(const struct jp_claim *a, const struct jp_claim *b)
+static struct jp_telling telling_of(const struct jp_claim *claim)
 {
-    struct jp_span first = a->block->code.name, second = b->block->code.name;
-    size_t common = JP_MIN(first.size, second.size);
-    return a->base == b->base && a->block->code.size == b->block->code.size &&
-           jp_span_equal(jp_span_after(first, first.size - common),
-                         jp_span_after(second, second.size - common));
-}
-
-/* A lesser source wins only with other code that surely came later, as when a killed runtime has
- * lost the end of its jitdump but not of its map. */
-static bool supersedes(const struct jp_claim *lesser, const struct jp_claim *better)
-{
-    bool came_after_removal = lesser->earliest >= better->end;
-    return came_after_removal || (lesser->earliest > better->time && !are_twins(lesser, better));
+    const struct jp_code *code = &claim->block->code;
+    return (struct jp_telling){claim->time, claim->earliest, claim->end,
+                               claim->base, code->size,      code->name};
 }
 
 static struct candidate search_process(const struct jp_watch *watch, struct question *question,
@@ -90,7 +79,8 @@ static struct candidate search_process(const struct jp_watch *watch, struct ques
         bool is_map = source == JP_SOURCE_PERFMAP;
         struct candidate found =
             search_source(list->items, list->count, question, look_ahead && is_map);
-        if (found.claim && (!best.claim || supersedes(found.claim, best.claim)))
+        if (found.claim &&
+            (!best.claim || jp_supersedes(telling_of(found.claim), telling_of(best.claim))))
             best = found;
     }
     return best;

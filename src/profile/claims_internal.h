@@ -3,10 +3,7 @@
 #define JP_PROFILE_CLAIMS_INTERNAL_H
 
 #include "profile/claims.h"
-
-enum {
-    JP_SOURCES = JP_SOURCE_PERFMAP + 1
-};
+#include "profile/precedence.h"
 
 struct jp_claim {
     uint64_t time;     /* the block had arrived by then */
@@ -45,13 +42,5 @@ struct jp_claims {
 /* NULL if the address is not watched. */
 const struct jp_watch *jp_claims_watch(const struct jp_claims *claims, uint32_t process,
                                        uint64_t address);
-
-/* Whether `process` shares the memory of `mapping` with its parent, instead of having a copy. */
-static inline bool jp_shares_with_parent(const struct jp_process *process,
-                                         const struct jp_mapping *mapping)
-{
-    return process->parent && mapping && mapping->flags & JP_MAP_SHARED &&
-           mapping->creator != process;
-}
 
 #endif

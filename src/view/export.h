@@ -4,8 +4,7 @@
 #define JP_VIEW_EXPORT_H
 
 #include "base/buffer.h"
-#include "import/input.h"
-#include "profile/profile.h"
+#include "profile/occupancy.h"
 
 /* One line for each stack of functions, with its count of the first counter's samples. */
 void jp_export_folded(const struct jp_profile *profile, struct jp_buffer *out);
@@ -17,22 +16,6 @@ void jp_export_pprof(const struct jp_profile *profile, struct jp_buffer *out);
 int jp_export_firefox(const struct jp_profile *profile, struct jp_buffer *out,
                       struct jp_error *error);
 
-struct jp_map_request {
-    uint32_t pid;  /* 0: the process with the most samples in generated code */
-    uint64_t time; /* since the run began; UINT64_MAX: its end, before any teardown */
-};
-
-struct jp_map_outcome {
-    uint32_t pid;
-    size_t lines;
-    size_t ambiguous; /* lines that are named "[ambiguous]" */
-    size_t late;      /* lines of the runtime's own map that arrived after the time */
-};
-
-/* The generated code of one process at one time, sampled or not, without overlaps. `profile` holds
- * just this input. */
-int jp_export_perfmap(const struct jp_profile *profile, struct jp_input *input,
-                      struct jp_map_request request, struct jp_buffer *out,
-                      struct jp_map_outcome *outcome, struct jp_error *error);
+void jp_export_perfmap(const struct jp_occupancy *occupancy, struct jp_buffer *out);
 
 #endif

@@ -120,7 +120,7 @@ static void show_export(struct viewing *viewing)
 {
     const struct jp_profile *profile = viewing->profiles;
     struct jp_buffer file = {0};
-    struct jp_map_outcome outcome;
+    struct jp_occupancy map = {0};
     switch (pick(viewing, 4)) {
     case 0:
         jp_export_folded(profile, &file);
@@ -140,10 +140,12 @@ static void show_export(struct viewing *viewing)
         }
         break;
     default:
-        jp_export_perfmap(profile, viewing->input,
-                          (struct jp_map_request){0, pick(viewing, 2) ? UINT64_MAX : 9000000},
-                          &file, &outcome, NULL);
+        if (jp_occupancy_find(&map, profile, viewing->input,
+                              (struct jp_moment){0, pick(viewing, 2) ? UINT64_MAX : 9000000},
+                              NULL) == 0)
+            jp_export_perfmap(&map, &file);
     }
+    jp_occupancy_free(&map);
     jp_buffer_free(&file);
 }
 

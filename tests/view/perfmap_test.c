@@ -4,6 +4,9 @@
 #include "base/clock.h"
 #include "mips/guests.h"
 
+#include <math.h>
+#include <stdio.h>
+
 static const char *map(const char *arguments)
 {
     return run_ok("jitprof export --format perfmap -o - %s", arguments).out;
@@ -113,6 +116,79 @@ TEST(a_line_in_a_map_neither_renames_nor_revives_a_known_block)
     assert_string_equal(map("--at 1"), "70000000 10 known\n");
     assert_string_equal(map("--at 3"), "");
     assert_string_equal(map(""), "70000000 10 successor\n");
+}
+
+TEST(code_in_shared_memory_is_the_whole_familys)
+{
+    struct script script;
+    script_begin(&script, "profile.jitprof", JP_MILLISECOND);
+    script_emit(&script,
+                (struct jp_event){.type = JP_EVENT_MAP,
+                                  .map = {.start = ARENA, .size = 0x1000, .flags = JP_MAP_SHARED}});
+    script_emit_as(&script, 200, 200,
+                   (struct jp_event){.type = JP_EVENT_FORK, .task = {{0}, 100, 100}});
+    script_code(&script, game_code(0, 0x10, "parent's"));
+    script_emit_as(
+        &script, 200, 200,
+        (struct jp_event){.type = JP_EVENT_CODE, .code = game_code(0x20, 0x10, "child's")});
+    script_end(&script);
+    assert_string_equal(map("--pid 100"), "70000000 10 parent's\n70000020 10 child's\n");
+    assert_string_equal(map("--pid 200"), map("--pid 100"));
+}
+
+enum {
+    SLOT = 0x10,
+    SLOTS = 16,
+    CHANGES = 24
+};
+
+/* Slot N gets N + 1 samples at the end. */
+static void write_random_changes(uint64_t seed)
+{
+    struct script script;
+    script_begin(&script, "profile.jitprof", JP_MILLISECOND);
+    for (int i = 0; i < CHANGES; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "block%02d", i);
+        uint64_t offset = SLOT * (test_random(&seed) % (SLOTS - 2));
+        struct jp_code code = game_code(offset, SLOT * (1 + test_random(&seed) % 3), name);
+        code.source = (uint32_t)(test_random(&seed) % (JP_SOURCE_PERFMAP + 1));
+        code.owner = code.source == JP_SOURCE_PERFMAP ? 0 : code.source + 1;
+        bool can_remove = code.source == JP_SOURCE_LIBRARY || code.source == JP_SOURCE_VTUNE;
+        if (can_remove && test_random(&seed) % 3 == 0)
+            remove_code(&script, offset, code.size, code.owner);
+        else
+            script_code(&script, code);
+    }
+    for (uint64_t slot = 0; slot < SLOTS; slot++)
+        script_samples(&script, slot + 1, ARENA + slot * SLOT, 0);
+    script_end(&script);
+}
+
+TEST(the_map_agrees_with_the_report_after_random_changes_from_all_sources)
+{
+    for (uint64_t seed = 1; seed <= 60; seed++) {
+        write_random_changes(seed);
+        json_t *profile = report("--by block");
+        double expected[CHANGES] = {0};
+        char *rest = (char *)map("");
+        while (*rest) {
+            uint64_t start = strtoull(rest, &rest, 16) - ARENA, size = strtoull(rest, &rest, 16);
+            long block = strtol(rest + strlen(" block"), &rest, 10);
+            for (uint64_t slot = start / SLOT; slot < (start + size) / SLOT; slot++)
+                expected[block] += (double)slot + 1;
+            rest++;
+        }
+        for (int i = 0; i < CHANGES; i++) {
+            char name[16];
+            snprintf(name, sizeof name, "block%02d", i);
+            double sampled =
+                report_share(profile, name, "self") / 100 * report_count(profile, "samples");
+            require(fabs(sampled - expected[i]) < 0.5,
+                    "seed %d: %s has %g samples, and %g by the map", (int)seed, name, sampled,
+                    expected[i]);
+        }
+    }
 }
 
 TEST(a_finished_recording_gives_the_map_that_the_library_wrote)
