@@ -132,7 +132,8 @@ TEST(it_takes_to_signals_before_it_takes_the_descriptors_of_its_host)
     assert_int_equal(status_now().engine, JITPROF_ENGINE_SIGNAL);
     jitprof_sampler_close(sampler);
     count_events("file");
-    require_true(events[JP_EVENT_NOTE] == 1 && events[JP_EVENT_THREAD] >= JP_LENGTH(threads));
+    assert_int_equal(events[JP_EVENT_NOTE], 2); /* why signals, and what they cannot do */
+    require_true(events[JP_EVENT_THREAD] >= JP_LENGTH(threads));
     close(ends[1]);
     for (size_t i = 0; i < JP_LENGTH(threads); i++)
         pthread_join(threads[i], NULL);
