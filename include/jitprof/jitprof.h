@@ -196,7 +196,9 @@ JITPROF_API int jitprof_set_guest_stack(struct jitprof *jp, const struct jitprof
 
 /* ---- Guest symbols ---- */
 
-/* Name guest functions, before or after their code is announced. The module "" matches all. */
+/* Name guest functions, before or after their code is announced. The module "" matches all.
+ * From the call on, a symbol takes its addresses over from older ones, as an overlay's must;
+ * earlier samples keep the earlier name. Among the symbols of one call, the innermost counts. */
 JITPROF_API int jitprof_add_guest_symbol(struct jitprof *jp, const char *module, uint64_t address,
                                          uint64_t size, const char *name);
 JITPROF_API int jitprof_add_guest_symbols(struct jitprof *jp, const char *module,

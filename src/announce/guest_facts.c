@@ -4,12 +4,14 @@
 
 struct jp_guest_fact {
     uint64_t address, size; /* of a file: its base and mask */
+    uint64_t time;          /* which decides among those that overlap */
     uint16_t name_size, module_size;
     bool is_file;
     char text[];
 };
 
-static bool keep_guest_fact(struct jp_guest_facts *facts, struct jp_symbol given, bool is_file)
+static bool keep_guest_fact(struct jp_guest_facts *facts, struct jp_symbol given, uint64_t time,
+                            bool is_file)
 {
     struct jp_guest_fact *fact = malloc(sizeof *fact + given.name.size + given.module.size);
     uint64_t key = jp_hash_mix(jp_hash(given.module), given.start);
@@ -21,8 +23,9 @@ static bool keep_guest_fact(struct jp_guest_facts *facts, struct jp_symbol given
         free(fact);
         return false;
     }
-    *fact = (struct jp_guest_fact){given.start, given.size, (uint16_t)given.name.size,
-                                   (uint16_t)given.module.size, is_file};
+    *fact = (struct jp_guest_fact){
+        given.start, given.size, time, (uint16_t)given.name.size, (uint16_t)given.module.size,
+        is_file};
     memcpy(fact->text, given.name.data, given.name.size);
     if (given.module.size)
         memcpy(fact->text + given.name.size, given.module.data, given.module.size);
@@ -39,6 +42,7 @@ static void read_guest_fact(const struct jp_guest_fact *fact, struct jp_event *e
     struct jp_span name = {fact->text, fact->name_size};
     struct jp_span module = {fact->text + fact->name_size, fact->module_size};
     event->type = fact->is_file ? JP_EVENT_GUEST_FILE : JP_EVENT_GUEST_SYMBOL;
+    event->time = fact->time;
     if (fact->is_file)
         event->guest_file = (struct jp_guest_file){name, module, fact->address, fact->size};
     else
@@ -49,11 +53,11 @@ static void read_guest_fact(const struct jp_guest_fact *fact, struct jp_event *e
 bool jp_guest_facts_keep(struct jp_guest_facts *facts, const struct jp_event *event)
 {
     if (event->type == JP_EVENT_GUEST_SYMBOL)
-        return keep_guest_fact(facts, event->symbol, false);
+        return keep_guest_fact(facts, event->symbol, event->time, false);
     const struct jp_guest_file *file = &event->guest_file;
     struct jp_symbol as_symbol = {
         .start = file->base, .size = file->mask, .name = file->path, .module = file->module};
-    return keep_guest_fact(facts, as_symbol, true);
+    return keep_guest_fact(facts, as_symbol, event->time, true);
 }
 
 void jp_guest_facts_replay(struct jp_guest_facts *facts, uint32_t set, struct jp_event event)

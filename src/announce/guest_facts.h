@@ -14,7 +14,7 @@ struct jp_guest_facts {
 /* Keeps a GUEST_SYMBOL or GUEST_FILE event. False when out of memory. */
 bool jp_guest_facts_keep(struct jp_guest_facts *facts, const struct jp_event *event);
 
-/* Hands them all to a set of outputs, through `event`, which is stamped. */
+/* Hands them all to a set of outputs, through `event`, which is stamped. They keep their times. */
 void jp_guest_facts_replay(struct jp_guest_facts *facts, uint32_t set, struct jp_event event);
 
 void jp_guest_facts_free(struct jp_guest_facts *facts);

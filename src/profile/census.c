@@ -12,6 +12,7 @@ struct jp_tally {
 struct jp_repeat {
     struct jp_recompiled block;
     uint32_t tally;
+    uint64_t time; /* of the compile that it has its name from */
 };
 
 static uint32_t tally_of(struct jp_census_taker *taker, uint32_t pid, uint32_t source)
@@ -54,7 +55,8 @@ void jp_census_count(struct jp_census_taker *taker, struct jp_profile *profile,
         JP_PUSH(&taker->repeats, (struct jp_repeat){{jp_profile_string(profile, code->name),
                                                      jp_profile_string(profile, facts->module), 1,
                                                      facts->guest_pc, 0},
-                                                    index});
+                                                    index,
+                                                    event->time});
         repeat = (uint32_t)taker->repeats.count;
         jp_must(jp_table_set(&taker->compiles, facts->guest_pc, space, repeat));
     }
@@ -92,7 +94,8 @@ static void list_recompiled(struct jp_census_taker *taker, struct jp_profile *pr
         if (!is_fullest(taker, tally))
             continue;
         struct jp_guest_scope scope = {(uint32_t)profile->runs.count - 1, tally->pid,
-                                       jp_profile_text(profile, block.module)};
+                                       jp_profile_text(profile, block.module),
+                                       taker->repeats.items[i].time, NULL};
         struct jp_line line;
         block.function_name = jp_profile_string(
             profile, jp_span_of(jp_guest_name(profile, scope, block.guest_pc, &line)));

@@ -125,7 +125,7 @@ struct jp_answer jp_claims_find(const struct jp_claims *claims, uint32_t site_in
     const struct jp_site *site = &claims->trace->sites.items[site_index];
     const struct jp_mapping *binary =
         site->mapping && site->mapping->build_id.size ? site->mapping : NULL;
-    struct question question = {time, {0, UINT64_MAX}};
+    struct question question = {time, JP_ALWAYS};
     struct candidate found = search_family(claims, site, &question, false);
     if (!found.claim && !binary)
         found = search_family(claims, site, &question, true);

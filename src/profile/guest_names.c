@@ -1,6 +1,7 @@
 #include "profile/guest_names.h"
 
 #include "base/progress.h"
+#include "profile/guest_history.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -15,16 +16,20 @@ enum rank {
 
 struct table {
     enum rank rank;
-    uint32_t run, pid; /* not for a user's file */
-    uint32_t module;   /* 0 for all */
-    struct jp_guest_symbols *symbols;
+    uint32_t run, pid;                /* not for a user's file */
+    uint32_t module;                  /* 0 for all */
+    struct jp_guest_symbols *symbols; /* of a file */
+    uint64_t given;                   /* when the program named that */
+    struct jp_guest_history *history; /* of RANK_SYMBOLS */
     uint32_t older; /* the table before it with the same rank and module, or JP_NONE */
 };
 
 /* A function that was given out. */
 struct use {
-    uint32_t table, pid, module;
+    struct jp_guest_symbols *symbols;
+    uint32_t pid, module;
     uint64_t address;
+    uint64_t given; /* 0 unless it replaced another, or was replaced */
 };
 
 struct jp_guest_names {
@@ -90,14 +95,15 @@ void jp_guest_names_add(struct jp_profile *profile, const struct jp_event *event
         uint32_t index = jp_intern(&names->singles, (uint64_t)table.run << 32 | table.pid,
                                    table.module, names->tables.count);
         if (index == names->tables.count) {
-            table.symbols = jp_guest_symbols_new();
+            table.history = jp_guest_history_new();
             add_table(names, table);
         }
-        jp_guest_symbols_add(names->tables.items[index].symbols, &event->symbol);
+        jp_guest_history_add(names->tables.items[index].history, &event->symbol, event->time);
         return;
     }
     const struct jp_guest_file *file = &event->guest_file;
     table.rank = RANK_PROGRAM_FILE;
+    table.given = event->time;
     table.module = module_id(names, file->module);
     char *path = jp_copy(file->path);
     struct jp_error error;
@@ -136,6 +142,38 @@ static uint32_t take_later(const struct jp_guest_names *names, uint32_t lists[2]
     return index;
 }
 
+static bool find_in(const struct table *table, uint64_t address, uint64_t time,
+                    struct jp_guest_version *version)
+{
+    struct jp_guest_function function;
+    *version = (struct jp_guest_version){table->symbols, table->given, JP_ALWAYS};
+    return (!table->history || jp_guest_history_find(table->history, address, time, version)) &&
+           jp_guest_symbols_find(version->symbols, address, &function);
+}
+
+/* Of tables that were given at one time, as the user's all are, the last one counts. */
+static bool find_version(const struct jp_guest_names *names, enum rank rank,
+                         struct jp_guest_scope scope, uint32_t module, uint64_t address,
+                         struct jp_guest_version *best)
+{
+    struct jp_succession succession = {.time = scope.time};
+    struct jp_period holds = JP_ALWAYS;
+    uint32_t lists[] = {jp_table_get(&names->latest, 0, rank),
+                        module ? jp_table_get(&names->latest, module, rank) : JP_NONE};
+    for (uint32_t i; (i = take_later(names, lists)) != JP_NONE;) {
+        const struct table *table = &names->tables.items[i];
+        struct jp_guest_version version;
+        if (!applies(names, table, scope, module) || !find_in(table, address, scope.time, &version))
+            continue;
+        jp_period_narrow(&holds, version.holds);
+        if (jp_succession_offer(&succession, version.given))
+            *best = version;
+    }
+    best->holds = jp_succession_holds(&succession);
+    jp_period_narrow(&best->holds, holds);
+    return succession.has_any;
+}
+
 const char *jp_guest_name(const struct jp_profile *profile, struct jp_guest_scope scope,
                           uint64_t address, struct jp_line *line)
 {
@@ -144,24 +182,24 @@ const char *jp_guest_name(const struct jp_profile *profile, struct jp_guest_scop
     if (!names)
         return NULL;
     uint32_t module = module_id(names, scope.module);
-    for (enum rank rank = 0; rank < RANKS; rank++) {
-        /* The latest first, as a program may replace what it gave. */
-        uint32_t lists[] = {jp_table_get(&names->latest, 0, rank),
-                            module ? jp_table_get(&names->latest, module, rank) : JP_NONE};
-        for (uint32_t i; (i = take_later(names, lists)) != JP_NONE;) {
-            const struct table *table = &names->tables.items[i];
-            struct jp_guest_function function;
-            if (!applies(names, table, scope, module) ||
-                !jp_guest_symbols_find(table->symbols, address, &function))
-                continue;
-            uint64_t key = jp_hash_mix(function.start, (uint64_t)scope.pid << 32 | module);
-            if (jp_intern(&names->used, key, i, names->uses.count) == names->uses.count)
-                JP_PUSH(&names->uses, (struct use){i, scope.pid, module, address});
-            *line = jp_guest_symbols_line(table->symbols, address);
-            return function.name;
-        }
-    }
-    return NULL;
+    struct jp_guest_version version = {0};
+    for (enum rank rank = 0; !find_version(names, rank, scope, module, address, &version);)
+        if (++rank == RANKS)
+            return NULL;
+    if (scope.holds)
+        jp_period_narrow(scope.holds, version.holds);
+
+    struct jp_guest_function function;
+    jp_guest_symbols_find(version.symbols, address, &function);
+    uint64_t key =
+        jp_hash_mix(jp_hash_mix(function.start, version.given), (uintptr_t)version.symbols);
+    uint32_t use = jp_intern(&names->used, jp_hash_mix(key, module), scope.pid, names->uses.count);
+    if (use == names->uses.count)
+        JP_PUSH(&names->uses, (struct use){version.symbols, scope.pid, module, address, 0});
+    if (version.holds.first || version.holds.last != UINT64_MAX)
+        names->uses.items[use].given = version.given;
+    *line = jp_guest_symbols_line(version.symbols, address);
+    return function.name;
 }
 
 uint32_t jp_guest_function(struct jp_profile *profile, struct jp_guest_scope scope,
@@ -180,7 +218,7 @@ void jp_guest_names_emit(const struct jp_profile *profile, struct jp_sink *sink)
     struct jp_buffer lines = {0};
     for (size_t i = 0; names && i < names->uses.count; i++) {
         const struct use *use = &names->uses.items[i];
-        struct jp_guest_symbols *symbols = names->tables.items[use->table].symbols;
+        struct jp_guest_symbols *symbols = use->symbols;
         struct jp_guest_function function;
         jp_guest_symbols_find(symbols, use->address, &function);
         jp_buffer_clear(&lines);
@@ -188,6 +226,7 @@ void jp_guest_names_emit(const struct jp_profile *profile, struct jp_sink *sink)
         jp_emit(sink, &(struct jp_event){.type = JP_EVENT_GUEST_SYMBOL,
                                          .pid = use->pid,
                                          .tid = use->pid,
+                                         .time = use->given,
                                          .symbol = {function.start, function.size,
                                                     jp_span_of(function.name),
                                                     jp_strings_get(&names->modules, use->module),
@@ -266,8 +305,10 @@ void jp_guest_names_free(struct jp_guest_names *names)
 {
     if (!names)
         return;
-    JP_EACH (table, &names->tables)
+    JP_EACH (table, &names->tables) {
         jp_guest_symbols_free(table->symbols);
+        jp_guest_history_free(table->history);
+    }
     free(names->tables.items);
     free(names->uses.items);
     jp_table_free(&names->latest);

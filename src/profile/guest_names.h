@@ -1,15 +1,19 @@
 /* The guest function and source line at a guest address. Symbol files that the user names come
- * first, then those that the program named, then the symbols that it gave one by one. */
+ * first, then those that the program named, then the symbols that it gave one by one. Within each
+ * of those, an address has the name that it was given last before the time, or else first. */
 #ifndef JP_PROFILE_GUEST_NAMES_H
 #define JP_PROFILE_GUEST_NAMES_H
 
+#include "profile/period.h"
 #include "profile/profile.h"
 #include "symbols/guest_symbols.h"
 
-/* Whose guest address it is. */
+/* Whose guest address it is, and when. */
 struct jp_guest_scope {
     uint32_t run, pid;
     struct jp_span module;
+    uint64_t time;           /* on the clock of the run's events */
+    struct jp_period *holds; /* optional: each look-up narrows it to when the answer is the same */
 };
 
 static inline struct jp_guest_scope jp_block_scope(const struct jp_profile *profile,
@@ -17,7 +21,8 @@ static inline struct jp_guest_scope jp_block_scope(const struct jp_profile *prof
 {
     return (struct jp_guest_scope){
         block->run, block->pid,
-        jp_profile_text(profile, profile->functions.items[block->function].module)};
+        jp_profile_text(profile, profile->functions.items[block->function].module),
+        block->sampled_at, NULL};
 }
 
 /* Adds a file for all runs; with an empty `module`, for all modules. */

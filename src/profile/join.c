@@ -7,11 +7,20 @@ struct landmark {
     const struct jp_block *block;
 };
 
+/* A place or a node, while the guest symbols stay the same. */
+struct known {
+    uint32_t index;
+    struct jp_period holds;
+};
+
 struct jp_joiner {
     const struct jp_trace *trace;
     JP_ARRAY(struct landmark) blocks; /* by guest address */
-    struct jp_table places;           /* by guest address and thread */
-    struct jp_table joined;
+    JP_ARRAY(struct known) known;
+    struct jp_table places; /* in `known`, by guest address and thread */
+    struct jp_table joined; /* likewise */
+    uint64_t time;          /* of the join that is being made */
+    struct jp_period holds;
     uint32_t cut_place;
     JP_ARRAY(uint32_t) path, calls; /* innermost first */
 };
@@ -49,14 +58,23 @@ static struct jp_span module_of(const struct jp_joiner *joiner, const struct jp_
         .module;
 }
 
-static uint32_t place_of_call(struct jp_joiner *joiner, const struct jp_guest_node *call)
+/* A new entry holds at no time. */
+static uint32_t entry_for(struct jp_joiner *joiner, struct jp_table *table, uint64_t key,
+                          uint32_t subkey)
+{
+    uint32_t entry = jp_intern(table, key, subkey, joiner->known.count);
+    if (entry == joiner->known.count)
+        JP_PUSH(&joiner->known, (struct known){.holds = {1, 0}});
+    return entry;
+}
+
+static struct known make_place(struct jp_joiner *joiner, const struct jp_guest_node *call)
 {
     struct jp_profile *profile = joiner->trace->profile;
-    uint32_t index = jp_intern(&joiner->places, call->pc, call->thread, profile->places.count);
-    if (index < profile->places.count)
-        return index;
+    struct known made = {(uint32_t)profile->places.count, JP_ALWAYS};
     const struct jp_thread *thread = &profile->threads.items[call->thread];
-    struct jp_guest_scope scope = {thread->run, thread->pid, module_of(joiner, call)};
+    struct jp_guest_scope scope = {thread->run, thread->pid, module_of(joiner, call), joiner->time,
+                                   &made.holds};
     struct jp_line line;
     const char *symbol = jp_guest_name(profile, scope, call->pc, &line);
     uint32_t function = jp_guest_function(profile, scope, symbol, call->pc);
@@ -66,7 +84,17 @@ static uint32_t place_of_call(struct jp_joiner *joiner, const struct jp_guest_no
                                                 .guest_pc = call->pc,
                                                 .file = jp_profile_string(profile, line.file),
                                                 .line = line.line});
-    return index;
+    return made;
+}
+
+static uint32_t place_of_call(struct jp_joiner *joiner, const struct jp_guest_node *call)
+{
+    uint32_t entry = entry_for(joiner, &joiner->places, call->pc, call->thread);
+    struct known *known = &joiner->known.items[entry];
+    if (!jp_period_has(known->holds, joiner->time))
+        *known = make_place(joiner, call);
+    jp_period_narrow(&joiner->holds, known->holds);
+    return known->index;
 }
 
 static uint32_t add_calls(struct jp_joiner *joiner, uint32_t node, uint32_t innermost, bool is_cut)
@@ -123,19 +151,24 @@ static uint32_t make_join(struct jp_joiner *joiner, const struct jp_join *join, 
     return node;
 }
 
-uint32_t jp_join(struct jp_joiner *joiner, const struct jp_join *join, uint32_t host, bool is_cut)
+uint32_t jp_join(struct jp_joiner *joiner, const struct jp_join *join, uint32_t host, bool is_cut,
+                 uint64_t time)
 {
-    uint64_t key = (uint64_t)host << 32 | join->guest;
-    uint32_t subkey = join->owner * 2 + is_cut;
-    uint32_t node = jp_table_get(&joiner->joined, key, subkey);
-    return node != JP_NONE
-               ? node
-               : jp_intern(&joiner->joined, key, subkey, make_join(joiner, join, host, is_cut));
+    uint32_t entry = entry_for(joiner, &joiner->joined, (uint64_t)host << 32 | join->guest,
+                               join->owner * 2 + is_cut);
+    if (!jp_period_has(joiner->known.items[entry].holds, time)) {
+        joiner->time = time;
+        joiner->holds = JP_ALWAYS;
+        uint32_t node = make_join(joiner, join, host, is_cut);
+        joiner->known.items[entry] = (struct known){node, joiner->holds};
+    }
+    return joiner->known.items[entry].index;
 }
 
 void jp_joiner_free(struct jp_joiner *joiner)
 {
     free(joiner->blocks.items);
+    free(joiner->known.items);
     free(joiner->path.items);
     free(joiner->calls.items);
     jp_table_free(&joiner->places);

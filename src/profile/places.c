@@ -4,6 +4,11 @@
 
 #include <stdio.h>
 
+struct jp_known_places {
+    struct jp_frame_places places;
+    struct jp_period holds; /* while the guest symbols stay the same */
+};
+
 /* Looks up every instruction of the block, so that a finished recording can annotate all of it. */
 static void name_guest_rows(const struct jp_profile *profile, const struct jp_block *block)
 {
@@ -35,7 +40,9 @@ static void adopt_generated(struct jp_profile *profile, struct jp_block *block)
     struct jp_line line;
     const char *symbol =
         facts.has_guest_pc && kind == JP_KIND_GUEST
-            ? jp_guest_name(profile, (struct jp_guest_scope){block->run, block->pid, facts.module},
+            ? jp_guest_name(profile,
+                            (struct jp_guest_scope){block->run, block->pid, facts.module,
+                                                    block->sampled_at, NULL},
                             facts.guest_pc, &line)
             : NULL;
     block->function = jp_profile_function(profile, symbol ? jp_span_of(symbol) : facts.function,
@@ -44,12 +51,13 @@ static void adopt_generated(struct jp_profile *profile, struct jp_block *block)
         name_guest_rows(profile, block);
 }
 
-static void adopt(struct jp_profile *profile, struct jp_block *block)
+static void adopt(struct jp_profile *profile, struct jp_block *block, uint64_t time)
 {
     if (block->function != JP_NONE)
         return;
     block->index = (uint32_t)profile->blocks.count;
     block->run = (uint32_t)profile->runs.count - 1;
+    block->sampled_at = time;
     JP_PUSH(&profile->blocks, block);
     if (block->is_native)
         block->function = jp_profile_function(profile, block->code.name,
@@ -83,13 +91,16 @@ static uint64_t find_guest_pc(const struct jp_code *code, struct jp_place *place
     return run_start;
 }
 
-static void add_guest_facts(struct jp_profile *profile, const struct jp_block *block,
+static void add_guest_facts(struct jp_places *places, const struct jp_block *block,
                             struct jp_place *place)
 {
+    struct jp_profile *profile = places->trace->profile;
     uint64_t run_start = find_guest_pc(&block->code, place);
     if (profile->functions.items[block->function].kind != JP_KIND_GUEST)
         return;
     struct jp_guest_scope scope = jp_block_scope(profile, block);
+    scope.time = places->time;
+    scope.holds = &places->guest_holds;
     struct jp_line line, unused;
     const char *symbol = jp_guest_name(profile, scope, place->guest_pc, &line);
     /* Code without a symbol is no part of the named function whose block followed a call to it. */
@@ -111,14 +122,14 @@ static struct jp_frame_places place_in_block(struct jp_places *places, struct jp
                                              struct jp_place place)
 {
     struct jp_profile *profile = places->trace->profile;
-    adopt(profile, block);
+    adopt(profile, block, places->time);
     place.block = block->index;
     place.function = block->function;
     struct jp_place outer = place;
     struct jp_line line = jp_line_at(block->code.lines, place.offset);
     set_line(profile, &place, line);
     if (block->code.flags & JP_CODE_HAS_GUEST_PC) {
-        add_guest_facts(profile, block, &place);
+        add_guest_facts(places, block, &place);
     } else if (!block->is_native && line.line) {
         struct jp_block_facts facts = jp_block_facts(&block->code);
         struct jp_span inlined = jp_inlining_find(places->inlining, &facts, line);
@@ -193,8 +204,7 @@ struct jp_frame_places jp_places_find(struct jp_places *places, uint32_t site, u
                                       struct jp_period *holds)
 {
     struct jp_answer answer = jp_claims_find(places->claims, site, time);
-    holds->first = JP_MAX(holds->first, answer.holds.first);
-    holds->last = JP_MIN(holds->last, answer.holds.last);
+    jp_period_narrow(holds, answer.holds);
     if (answer.rivals[0])
         note_rivals(places, &answer);
     uint64_t key =
@@ -202,8 +212,16 @@ struct jp_frame_places jp_places_find(struct jp_places *places, uint32_t site, u
                     (uintptr_t)answer.block + answer.is_late + (answer.rivals[0] ? 2 : 0));
     uint32_t index = jp_intern(&places->by_site, key, site, places->known.count);
     if (index == places->known.count)
-        JP_PUSH(&places->known, make_places(places, &places->trace->sites.items[site], &answer));
-    return places->known.items[index];
+        JP_PUSH(&places->known, (struct jp_known_places){.holds = {1, 0}});
+    struct jp_known_places *known = &places->known.items[index];
+    if (!jp_period_has(known->holds, time)) {
+        places->time = time;
+        places->guest_holds = JP_ALWAYS;
+        known->places = make_places(places, &places->trace->sites.items[site], &answer);
+        known->holds = places->guest_holds;
+    }
+    jp_period_narrow(holds, known->holds);
+    return known->places;
 }
 
 void jp_places_free(struct jp_places *places)

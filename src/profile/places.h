@@ -12,9 +12,11 @@ struct jp_places {
     const struct jp_claims *claims;
     const struct jp_native_names *natives;
     struct jp_inlining *inlining;
-    JP_ARRAY(struct jp_frame_places) known;
+    JP_ARRAY(struct jp_known_places) known;
     struct jp_table by_site;
     bool has_noted_rivals;
+    uint64_t time; /* for which places are being made */
+    struct jp_period guest_holds;
 };
 
 struct jp_frame_places {

@@ -59,6 +59,8 @@ struct jp_block {
     uint32_t tier;     /* a string, such as "tier 2" or "baseline"; 0 if unknown */
     uint32_t compiles; /* how often its guest address was compiled; 0 if unknown */
     uint32_t run, pid;
+    uint64_t sampled_at; /* first, on the clock of its run's events */
+
     /* For the loader. */
     uint32_t index;   /* in the profile */
     uint32_t claims;  /* on sampled addresses */

@@ -26,12 +26,11 @@ static uint32_t cut_node(const struct resolver *resolver)
 static const struct resolved *resolve_node(struct resolver *resolver, uint32_t index, uint64_t time)
 {
     struct resolved *resolved = &resolver->cache[index];
-    if (resolved->is_known && time >= resolved->holds.first && time <= resolved->holds.last)
+    if (resolved->is_known && jp_period_has(resolved->holds, time))
         return resolved;
     struct jp_trace_node node = resolver->trace->nodes.items[index];
     if (node.parent == JP_NONE) {
-        *resolved =
-            (struct resolved){{0, UINT64_MAX}, node.site ? cut_node(resolver) : JP_NONE, true};
+        *resolved = (struct resolved){JP_ALWAYS, node.site ? cut_node(resolver) : JP_NONE, true};
         return resolved;
     }
     *resolved = *resolve_node(resolver, node.parent, time);
@@ -99,7 +98,7 @@ void jp_resolve_samples(struct jp_places *places)
         struct jp_profile_sample *sample = &profile->samples.items[trace->first_sample + i];
         if (sample->stack & JP_JOINED)
             hosts[i] = jp_join(joiner, &trace->joins.items[sample->stack & ~JP_JOINED], hosts[i],
-                               sample->flags & JP_SAMPLE_GUEST_CUT);
+                               sample->flags & JP_SAMPLE_GUEST_CUT, sample->time);
         finish_sample(&resolver, sample, hosts[i]);
     }
     jp_joiner_free(joiner);

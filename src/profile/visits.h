@@ -3,12 +3,8 @@
 #ifndef JP_PROFILE_VISITS_H
 #define JP_PROFILE_VISITS_H
 
+#include "profile/period.h"
 #include "profile/trace.h"
-
-/* Inclusive; empty while `first` is above `last`. */
-struct jp_period {
-    uint64_t first, last;
-};
 
 struct jp_visits {
     /* The exact times, ascending, of site N are from times[ends[N - 1]] to before times[ends[N]].
