@@ -83,6 +83,19 @@ static int compare_recompiled(const void *left, const void *right)
                                       : JP_ORDER(a->guest_pc, b->guest_pc);
 }
 
+/* Of a block that several runs or processes recompile, the list has the highest count. */
+static void list_once(struct jp_census *census, struct jp_recompiled block)
+{
+    JP_EACH (listed, &census->recompiled) {
+        if (listed->name == block.name && listed->module == block.module &&
+            listed->guest_pc == block.guest_pc && listed->function_name == block.function_name) {
+            listed->compiles = JP_MAX(listed->compiles, block.compiles);
+            return;
+        }
+    }
+    JP_PUSH(&census->recompiled, block);
+}
+
 static void list_recompiled(struct jp_census_taker *taker, struct jp_profile *profile)
 {
     struct jp_census *census = &profile->census;
@@ -99,7 +112,7 @@ static void list_recompiled(struct jp_census_taker *taker, struct jp_profile *pr
         struct jp_line line;
         block.function_name = jp_profile_string(
             profile, jp_span_of(jp_guest_name(profile, scope, block.guest_pc, &line)));
-        JP_PUSH(&census->recompiled, block);
+        list_once(census, block);
         listed++;
     }
     JP_SORT(&census->recompiled, compare_recompiled);

@@ -19,6 +19,9 @@ static void list_frames(struct jp_stutter *stutter, const struct jp_profile *pro
                              (uint32_t)(mark - profile->marks.items)));
         if (last == JP_NONE)
             continue;
+        stutter->has_several_processes |=
+            stutter->frames.count &&
+            !share_a_process(profile, mark->thread, stutter->frames.items->thread);
         const struct jp_profile_mark *start = &profile->marks.items[last];
         JP_PUSH(&stutter->frames,
                 (struct jp_guest_frame){start->frame + 1, start->time, mark->time - start->time,
@@ -115,6 +118,20 @@ static int compare_frames(const void *left, const void *right)
                                       : JP_ORDER(a->start, b->start);
 }
 
+/* Another run or process has a pace of its own, and is no measure for this frame. Returns how many
+ * frames its process has. */
+static size_t find_usual_duration(struct jp_guest_frame *frame, const struct jp_stutter *stutter,
+                                  const struct jp_profile *profile)
+{
+    size_t count = 0, seen = 0;
+    JP_EACH (other, &stutter->frames)
+        count += share_a_process(profile, other->thread, frame->thread);
+    JP_EACH (other, &stutter->frames)
+        if (share_a_process(profile, other->thread, frame->thread) && seen++ == count / 2)
+            frame->usual_duration = other->duration;
+    return count;
+}
+
 void jp_stutter_find(struct jp_stutter *stutter, const struct jp_profile *profile, size_t most)
 {
     *stutter = (struct jp_stutter){0};
@@ -135,7 +152,7 @@ void jp_stutter_find(struct jp_stutter *stutter, const struct jp_profile *profil
             add_samples(profile, frame->thread, 0, UINT64_MAX, overall);
         }
         add_marks(frame, profile);
-        blame_function(frame, profile, overall, count);
+        blame_function(frame, profile, overall, find_usual_duration(frame, stutter, profile));
     }
     free(overall);
 }

@@ -9,6 +9,7 @@ struct jp_guest_frame {
     uint64_t start, duration;
     uint32_t thread; /* that marked its end */
     /* Set for the slowest only, over all threads of the process. */
+    uint64_t usual_duration; /* the median of the process's frames */
     uint64_t compile_time, compiles;
     uint64_t flushes, invalidations;
     uint32_t flush_reason, invalidation_reason; /* the first of each */
@@ -22,6 +23,7 @@ struct jp_stutter {
     JP_ARRAY(struct jp_guest_frame) frames; /* the slowest first */
     size_t explained;                       /* how many of them are set in full */
     uint64_t median, percentile_99;
+    bool has_several_processes;
 };
 
 void jp_stutter_find(struct jp_stutter *stutter, const struct jp_profile *profile, size_t most);

@@ -38,7 +38,9 @@ void jp_print_frames(const struct jp_profile *profile, FILE *out);
 enum jp_style jp_kind_style(enum jp_kind kind);
 
 /* What made a frame slow, in a few words; for free(). */
-char *jp_frame_cause(const struct jp_profile *profile, const struct jp_stutter *stutter,
-                     const struct jp_guest_frame *frame);
+char *jp_frame_cause(const struct jp_profile *profile, const struct jp_guest_frame *frame);
+
+/* The frame's process, and its input if there are several, for free(). */
+char *jp_frame_origin(const struct jp_profile *profile, const struct jp_guest_frame *frame);
 
 #endif

@@ -52,15 +52,15 @@ static struct cause compiling_in(const struct jp_profile *profile,
 }
 
 /* Fills in two: the function that took the most time, and the time spent not running. */
-static void find_sampled_causes(const struct jp_profile *profile, const struct jp_stutter *stutter,
+static void find_sampled_causes(const struct jp_profile *profile,
                                 const struct jp_guest_frame *frame, struct cause *causes)
 {
     const struct jp_profile_counter *clock = jp_profile_clock(profile);
     if (!clock || !clock->samples)
         return;
     /* Samples say little about less than a few periods, or less than a third of the delay. */
-    uint64_t least =
-        JP_MAX(2 * clock->period, (frame->duration - JP_MIN(frame->duration, stutter->median)) / 3);
+    uint64_t least = JP_MAX(2 * clock->period,
+                            (frame->duration - JP_MIN(frame->duration, frame->usual_duration)) / 3);
     if (frame->function != JP_NONE && frame->function_time >= least)
         causes[0] = (struct cause){
             frame->function_time,
@@ -79,15 +79,24 @@ static int compare_causes(const void *a, const void *b)
     return JP_ORDER(((const struct cause *)b)->time, ((const struct cause *)a)->time);
 }
 
-char *jp_frame_cause(const struct jp_profile *profile, const struct jp_stutter *stutter,
-                     const struct jp_guest_frame *frame)
+char *jp_frame_cause(const struct jp_profile *profile, const struct jp_guest_frame *frame)
 {
     struct cause causes[3] = {compiling_in(profile, frame)};
-    find_sampled_causes(profile, stutter, frame, causes + 1);
+    find_sampled_causes(profile, frame, causes + 1);
     qsort(causes, JP_LENGTH(causes), sizeof *causes, compare_causes);
     char *text =
         join((char *[]){causes[0].text, causes[1].text, causes[2].text}, JP_LENGTH(causes));
     return text ? text : jp_format("nothing stands out");
+}
+
+char *jp_frame_origin(const struct jp_profile *profile, const struct jp_guest_frame *frame)
+{
+    const struct jp_thread *thread = &profile->threads.items[frame->thread];
+    if (profile->runs.count == 1)
+        return jp_format("process %u", thread->pid);
+    return jp_format("%s, process %u",
+                     jp_profile_text(profile, profile->runs.items[thread->run].file).data,
+                     thread->pid);
 }
 
 void jp_print_frames(const struct jp_profile *profile, FILE *out)
@@ -103,14 +112,22 @@ void jp_print_frames(const struct jp_profile *profile, FILE *out)
     jp_grid_number_column(&grid, "frame");
     jp_grid_number_column(&grid, "at");
     jp_grid_number_column(&grid, "took");
+    if (stutter.has_several_processes)
+        jp_grid_text_column(&grid, "in");
     jp_grid_text_column(&grid, "cause");
     for (size_t i = 0; i < stutter.explained; i++) {
         const struct jp_guest_frame *frame = &stutter.frames.items[i];
-        char *cause = jp_frame_cause(profile, &stutter, frame);
+        char *cause = jp_frame_cause(profile, frame);
         jp_grid_format(&grid, JP_STYLE_PLAIN, "%" PRIu64, frame->number);
         jp_grid_format(&grid, JP_STYLE_DIM, "%.3f s", jp_seconds(frame->start));
-        jp_grid_add(&grid, frame->duration > 2 * stutter.median ? JP_STYLE_RED : JP_STYLE_PLAIN,
+        jp_grid_add(&grid,
+                    frame->duration > 2 * frame->usual_duration ? JP_STYLE_RED : JP_STYLE_PLAIN,
                     jp_span_of(jp_duration(frame->duration).text));
+        if (stutter.has_several_processes) {
+            char *origin = jp_frame_origin(profile, frame);
+            jp_grid_add(&grid, JP_STYLE_DIM, jp_span_of(origin));
+            free(origin);
+        }
         jp_grid_add(&grid, JP_STYLE_PLAIN, jp_span_of(cause));
         free(cause);
     }

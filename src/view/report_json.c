@@ -179,9 +179,14 @@ static void add_frames(json_t *report, const struct jp_profile *profile)
     for (size_t i = 0; i < stutter.explained; i++) {
         json_t *entry = jp_json_append_object(list);
         set_frame(entry, profile, &stutter.frames.items[i]);
-        char *cause = jp_frame_cause(profile, &stutter, &stutter.frames.items[i]);
+        char *cause = jp_frame_cause(profile, &stutter.frames.items[i]);
         jp_json_set_text(entry, "cause", jp_span_of(cause));
         free(cause);
+        if (stutter.has_several_processes) {
+            char *origin = jp_frame_origin(profile, &stutter.frames.items[i]);
+            jp_json_set_text(entry, "in", jp_span_of(origin));
+            free(origin);
+        }
     }
     free(stutter.frames.items);
 }

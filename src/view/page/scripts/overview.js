@@ -82,7 +82,7 @@ function drawSlowestFrames(app) {
       "",
       numberCell(String(frame.frame)),
       numberCell(duration(frame.duration_ns)),
-      make("td", "prose", frame.cause),
+      make("td", "prose", frame.in ? `${frame.cause} (${frame.in})` : frame.cause),
     );
     return selectable(row, () => {
       app.update({ period: { from, until }, view });

@@ -30,7 +30,7 @@
  * @property {number} count
  * @property {number} median_ns
  * @property {number} p99_ns
- * @property {{frame: number, start_ns: number, duration_ns: number, cause: string}[]} slowest
+ * @property {{frame: number, start_ns: number, duration_ns: number, cause: string, in?: string}[]} slowest
  */
 
 /**
