@@ -1,5 +1,6 @@
 #include "profile/diff.h"
 
+#include "profile/diff_pairs.h"
 #include "profile/filter.h"
 #include "profile/noise.h"
 #include "profile/stutter.h"
@@ -113,7 +114,7 @@ static struct scale scale_of(const struct jp_diff *diff, int side)
 static void add_rows(struct jp_diff *diff, struct jp_profile *profile, int side)
 {
     struct jp_rows rows;
-    jp_rows_make(&rows, profile, diff->options.grouping);
+    jp_rows_make_comparable(&rows, profile, diff->options.grouping);
     JP_EACH (row, &rows.list) {
         struct jp_counts counts = row->counts[counter_index(diff, side)];
         struct jp_diff_row added = {.name = jp_profile_text(profile, row->name),
@@ -125,57 +126,6 @@ static void add_rows(struct jp_diff *diff, struct jp_profile *profile, int side)
             JP_PUSH(&diff->rows, added);
     }
     jp_rows_free(&rows);
-}
-
-static int compare_text(struct jp_span a, struct jp_span b)
-{
-    int order = memcmp(a.data, b.data, JP_MIN(a.size, b.size));
-    return order ? order : JP_ORDER(a.size, b.size);
-}
-
-static int by_name_and_tier(const struct jp_diff_row *a, const struct jp_diff_row *b)
-{
-    int order = compare_text(a->name, b->name);
-    return order ? order : compare_text(a->tier, b->tier);
-}
-
-static int by_identity(const void *left, const void *right)
-{
-    const struct jp_diff_row *a = left;
-    const struct jp_diff_row *b = right;
-    int order = by_name_and_tier(a, b);
-    return order ? order : compare_text(a->module, b->module);
-}
-
-/* Builds that are compared often have different file names. So if a name has just two rows, one
- * from each side, they are the same row whatever their modules. */
-static bool is_lone_pair(const struct jp_diff_row *rows, size_t count, size_t at)
-{
-    return at + 1 < count && by_name_and_tier(&rows[at], &rows[at + 1]) == 0 &&
-           (at + 2 == count || by_name_and_tier(&rows[at], &rows[at + 2]) != 0) &&
-           !rows[at].samples[JP_OLD] != !rows[at + 1].samples[JP_OLD];
-}
-
-static void pair_rows(struct jp_diff *diff)
-{
-    JP_SORT(&diff->rows, by_identity);
-    struct jp_diff_row *rows = diff->rows.items;
-    size_t count = diff->rows.count;
-    size_t kept = 0;
-    for (size_t at = 0; at < count;) {
-        struct jp_diff_row row = rows[at];
-        bool first_of_name = kept == 0 || by_name_and_tier(&rows[kept - 1], &row) != 0;
-        size_t end = first_of_name && is_lone_pair(rows, count, at) ? at + 2 : at + 1;
-        while (end < count && by_identity(&row, &rows[end]) == 0)
-            end++;
-        while (++at < end) {
-            row.samples[JP_OLD] += rows[at].samples[JP_OLD];
-            row.samples[JP_NEW] += rows[at].samples[JP_NEW];
-            row.module = rows[at].samples[JP_NEW] ? rows[at].module : row.module;
-        }
-        rows[kept++] = row;
-    }
-    diff->rows.count = kept;
 }
 
 static uint64_t observations(uint64_t samples, struct scale scale)
@@ -254,7 +204,7 @@ static int by_interest(const void *left, const void *right)
     if (a->significant != b->significant)
         return JP_ORDER(b->significant, a->significant);
     int order = JP_ORDER(fabs(b->change), fabs(a->change));
-    return order ? order : by_identity(a, b);
+    return order ? order : jp_diff_row_order(a, b);
 }
 
 static void add_notes(struct jp_diff *diff)
@@ -296,7 +246,7 @@ int jp_diff_make(struct jp_diff *diff, struct jp_profile *old_profile,
         .samples = {diff->counters[JP_OLD]->samples, diff->counters[JP_NEW]->samples}};
     add_rows(diff, old_profile, JP_OLD);
     add_rows(diff, new_profile, JP_NEW);
-    pair_rows(diff);
+    jp_diff_pair_rows(diff, new_profile);
     test_rows(diff);
     JP_SORT(&diff->rows, by_interest);
     add_notes(diff);

@@ -9,6 +9,7 @@ struct maker {
     struct jp_table index;
     struct jp_opcodes opcodes;
     uint32_t *row_of_place; /* JP_NONE for a place that no row shows */
+    bool shows_thread_ids;  /* which differ from run to run */
 };
 
 struct jp_span jp_grouping_name(enum jp_grouping grouping)
@@ -228,10 +229,9 @@ static void count_by_thread(struct maker *maker)
     for (size_t i = 0; i < profile->threads.count; i++) {
         const struct jp_thread *thread = &profile->threads.items[i];
         const char *name = thread->name ? jp_profile_text(profile, thread->name).data : "thread";
-        /* Ids differ from run to run, so merged runs add up by name. */
-        uint32_t label = profile->runs.count > 1
-                             ? jp_profile_format(profile, "%s", name)
-                             : jp_profile_format(profile, "%s (%u)", name, thread->tid);
+        uint32_t label = maker->shows_thread_ids
+                             ? jp_profile_format(profile, "%s (%u)", name, thread->tid)
+                             : jp_profile_format(profile, "%s", name);
         row_of_thread[i] = add_row(maker, (struct jp_row){.name = label, .kind = JP_KIND_NATIVE});
     }
     allocate_counts(maker);
@@ -261,10 +261,11 @@ static int compare_rows(const void *left, const void *right, void *context)
     return order ? order : JP_ORDER(a->counts, b->counts);
 }
 
-void jp_rows_make(struct jp_rows *rows, struct jp_profile *profile, enum jp_grouping grouping)
+static void make_rows(struct jp_rows *rows, struct jp_profile *profile, enum jp_grouping grouping,
+                      bool shows_thread_ids)
 {
     *rows = (struct jp_rows){.grouping = grouping};
-    struct maker maker = {.rows = rows, .profile = profile};
+    struct maker maker = {.rows = rows, .profile = profile, .shows_thread_ids = shows_thread_ids};
     if (grouping == JP_BY_THREAD)
         count_by_thread(&maker);
     else
@@ -282,6 +283,17 @@ void jp_rows_make(struct jp_rows *rows, struct jp_profile *profile, enum jp_grou
     rows->list.count = kept;
     if (kept)
         qsort_r(rows->list.items, kept, sizeof *rows->list.items, compare_rows, profile);
+}
+
+void jp_rows_make(struct jp_rows *rows, struct jp_profile *profile, enum jp_grouping grouping)
+{
+    make_rows(rows, profile, grouping, profile->runs.count <= 1);
+}
+
+void jp_rows_make_comparable(struct jp_rows *rows, struct jp_profile *profile,
+                             enum jp_grouping grouping)
+{
+    make_rows(rows, profile, grouping, false);
 }
 
 void jp_rows_free(struct jp_rows *rows)

@@ -45,6 +45,11 @@ struct jp_rows {
 
 /* For each counter, the rows' `self` adds up to its samples. The rows' names join the profile. */
 void jp_rows_make(struct jp_rows *rows, struct jp_profile *profile, enum jp_grouping grouping);
+
+/* For holding against another run: threads add up by name, as those of several inputs do. */
+void jp_rows_make_comparable(struct jp_rows *rows, struct jp_profile *profile,
+                             enum jp_grouping grouping);
+
 void jp_rows_free(struct jp_rows *rows);
 
 /* For those who count by themselves: lists every row, without counts, and returns the row of each

@@ -10,6 +10,8 @@ struct function {
 struct run {
     uint64_t period; /* 0: a millisecond */
     const char *module;
+    uint32_t pid;   /* 0: the usual one */
+    bool is_script; /* its names are a runtime's */
     unsigned frames;
     uint64_t start_up;            /* samples before the first frame */
     struct function functions[6]; /* each but the first is called by the first */
@@ -19,6 +21,10 @@ static void write_run(const char *path, struct run run)
 {
     struct script script;
     script_begin(&script, path, run.period ? run.period : JP_MILLISECOND);
+    if (run.pid) {
+        script.pid = run.pid;
+        script_emit(&script, (struct jp_event){JP_EVENT_THREAD, .task.name = jp_span_of("cpu")});
+    }
     const struct jp_event frame = {.type = JP_EVENT_MARK, .mark.kind = JP_MARK_FRAME};
     script_samples(&script, run.start_up, ARENA, 0);
     script_emit(&script, frame);
@@ -27,7 +33,9 @@ static void write_run(const char *path, struct run run)
         script_code(&script, (struct jp_code){.start = start,
                                               .size = 64,
                                               .name = jp_span_of(run.functions[i].name),
-                                              .module = jp_span_of(run.module)});
+                                              .module = jp_span_of(run.module),
+                                              .source = run.is_script ? JP_SOURCE_JITDUMP
+                                                                      : JP_SOURCE_LIBRARY});
         script_samples(&script, run.functions[i].samples, start, i ? ARENA + 8 : 0);
     }
     while (run.frames--)
@@ -80,6 +88,34 @@ TEST(changes_are_told_from_noise)
     check_row("--measure share", "physics", "grew", 100.0 * 1400 / 2250 - 50);
     assert_contains(run_ok("jitprof diff old.jitprof new.jitprof --format csv").out,
                     "\nphysics,,,guest,grew,nanoseconds,1000000000.000,1400000000.000,");
+}
+
+TEST(functions_of_scripts_are_paired_after_they_move)
+{
+    write_run("old.jitprof", (struct run){.is_script = true,
+                                          .functions = {{"JS:*step /old/game.js:10:3", 1000},
+                                                        {"JS:* /old/game.js:20:3", 300},
+                                                        {"JS:* /old/game.js:30:3", 200},
+                                                        {"py::draw:/old/ui.py", 500},
+                                                        {"JS:*step /old/other.js:10:3", 100}}});
+    write_run("new.jitprof", (struct run){.is_script = true,
+                                          .functions = {{"JS:*step /new/game.js:12:3", 1010},
+                                                        {"JS:* /new/game.js:22:3", 305},
+                                                        {"JS:* /new/game.js:32:3", 200},
+                                                        {"py::draw:/new/ui.py", 900}}});
+    check_row("", "step /new/game.js:12:3", "noise", 10e6);
+    check_row("", "game.js (2 that moved)", "noise", 5e6);
+    check_row("", "py::draw:/new/ui.py", "grew", 400e6);
+    check_row("", "step /old/other.js:10:3", "shrank", -100e6);
+    check_row("--by block", "JS:*step /new/game.js:12:3", "noise", 10e6);
+    check_row("--by module", "/new/game.js", "noise", 15e6);
+}
+
+TEST(threads_are_paired_by_name)
+{
+    write_run("old.jitprof", (struct run){.pid = 200, .functions = {{"main", 1000}}});
+    write_run("new.jitprof", (struct run){.pid = 300, .functions = {{"main", 1010}}});
+    check_row("--by thread", "cpu", "noise", 10e6);
 }
 
 TEST(the_manual_shows_what_is_printed)
