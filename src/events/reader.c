@@ -28,8 +28,11 @@ int jp_reader_init(struct jp_reader *reader, int fd, const char *name, struct jp
         return jp_fail(error, JITPROF_ENEWER,
                        "%s has format version %" PRIu32 ", and needs a newer jitprof than this one",
                        name, header.version);
-    *reader = (struct jp_reader){
-        .stream = jp_stream_of(fd), .name = name, .flags = header.flags, .wanted = JP_ALL_TYPES};
+    *reader = (struct jp_reader){.stream = jp_stream_of(fd),
+                                 .name = name,
+                                 .flags = header.flags,
+                                 .stated_end = header.end,
+                                 .wanted = JP_ALL_TYPES};
     jp_reader_rewind(reader, UINT64_MAX);
     return 0;
 }

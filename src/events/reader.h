@@ -9,12 +9,13 @@
 
 struct jp_reader {
     struct jp_stream stream;
-    const char *name;   /* borrowed; for messages */
-    uint32_t flags;     /* the header's */
-    uint32_t wanted;    /* the types to deliver; all, unless changed before the first read */
-    bool more;          /* the last read stopped at a record that is later than `until` */
-    const char *excess; /* the limit that a damaged record is beyond, or NULL */
-    uint64_t end;       /* nothing from this offset on is read */
+    const char *name;    /* borrowed; for messages */
+    uint32_t flags;      /* the header's */
+    uint64_t stated_end; /* likewise, as it was at first */
+    uint32_t wanted;     /* the types to deliver; all, unless changed before the first read */
+    bool more;           /* the last read stopped at a record that is later than `until` */
+    const char *excess;  /* the limit that a damaged record is beyond, or NULL */
+    uint64_t end;        /* nothing from this offset on is read */
     JP_ARRAY(struct jp_reader_node) nodes;
     uint64_t frames[JP_STACK_LIMIT], guest_frames[JP_STACK_LIMIT];
 };

@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 
+#include <unistd.h>
+
 #define FLUSH_SIZE (256 * JP_KIB)
 
 static void accept_event(struct jp_sink *sink, const struct jp_event *event)
@@ -37,6 +39,15 @@ int jp_writer_flush(struct jp_writer *writer, struct jp_error *error)
         return 0;
     errno = writer->failure;
     return jp_fail_errno(error, "cannot write %s", writer->name);
+}
+
+int jp_writer_seal(struct jp_writer *writer, struct jp_error *error)
+{
+    off_t end = lseek(writer->fd, 0, SEEK_CUR);
+    if (end < 0 || pwrite(writer->fd, &(uint64_t){(uint64_t)end}, sizeof(uint64_t),
+                          offsetof(struct jp_recording_header, end)) != sizeof(uint64_t))
+        return jp_fail_errno(error, "cannot write %s", writer->name);
+    return 0;
 }
 
 void jp_writer_free(struct jp_writer *writer)

@@ -20,6 +20,10 @@ void jp_writer_init(struct jp_writer *writer, int fd, const char *name, uint32_t
 /* Writes what is pending. Fails if any event since the start was not written. */
 int jp_writer_flush(struct jp_writer *writer, struct jp_error *error);
 
+/* Stores the size in the header, by which a reader knows a copy that was cut short. Call it last,
+ * after a flush, and only for a regular file that the writer began at offset 0. */
+int jp_writer_seal(struct jp_writer *writer, struct jp_error *error);
+
 /* Neither flushes nor closes. */
 void jp_writer_free(struct jp_writer *writer);
 

@@ -35,6 +35,7 @@ struct tally {
     struct jp_sink sink;
     struct jp_check *check;
     uint64_t samples, blocks;
+    bool is_unfinished;
 };
 
 static void count_event(struct jp_sink *sink, const struct jp_event *event)
@@ -42,6 +43,8 @@ static void count_event(struct jp_sink *sink, const struct jp_event *event)
     struct tally *tally = JP_CONTAINER(sink, struct tally, sink);
     tally->samples += event->type == JP_EVENT_SAMPLE;
     tally->blocks += event->type == JP_EVENT_CODE;
+    if (event->type == JP_EVENT_SESSION || event->type == JP_EVENT_END)
+        tally->is_unfinished = event->type == JP_EVENT_SESSION;
     if (event->type == JP_EVENT_NOTE)
         JP_PUSH(&tally->check->notes, jp_copy(event->note));
 }
@@ -52,11 +55,11 @@ static int check_samples(struct jp_check *check, struct jp_input *input, struct 
     int status = jp_input_recognise(input, error);
     if (status)
         return status;
-    struct tally tally = {{count_event}, check, 0, 0};
+    struct tally tally = {.sink = {count_event}, .check = check};
     status = jp_input_read(input, JP_ALL_TYPES, &tally.sink, error);
     check->summary = jp_format("a %s with %" PRIu64 " samples and %" PRIu64 " blocks",
                                input->format->name, tally.samples, tally.blocks);
-    check->is_damaged = input->is_damaged;
+    check->is_damaged = input->is_damaged || tally.is_unfinished;
     jp_input_close(input);
     return status;
 }

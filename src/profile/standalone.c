@@ -13,6 +13,8 @@ int jp_write_standalone(struct jp_profile *profile, struct jp_input *input,
     int status = jp_profile_add(profile, input, &copying, error);
     if (status == 0)
         status = jp_writer_flush(&writer, error);
+    if (status == 0 && output->temporary)
+        status = jp_writer_seal(&writer, error);
     jp_writer_free(&writer);
     return status ? status : jp_replacement_commit(output, error);
 }

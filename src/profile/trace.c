@@ -410,8 +410,8 @@ void jp_trace_end(struct jp_trace *trace)
     run->duration = trace->scratch->last_time - run->origin;
     if (trace->scratch->is_unfinished)
         jp_profile_note(profile,
-                        "%s has no end: its writer was killed, or is still running. It is read as "
-                        "far as it goes.",
+                        "%s has no end: its writer was killed or is still running, or the file was "
+                        "cut. It is read as far as it goes.",
                         jp_profile_text(profile, run->file).data);
     free_scratch(trace);
 }
