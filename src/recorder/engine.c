@@ -2,6 +2,7 @@
 
 #include "recorder/preload_engine.h"
 #include "recorder/preloading.h"
+#include "recorder/process.h"
 #include "sample/perf_open.h"
 #include "walk/unwinder.h"
 
@@ -26,7 +27,7 @@ int jp_recorder_engine_open(struct jp_engine **engine, const struct jp_engine_re
                                         .counter_count = sampling->counter_count,
                                         .stack_size = JP_SNAPSHOT_STACK_SIZE};
     int status = jp_ring_engine_open(engine, &options, error);
-    if (status && jp_perf_is_refused())
+    if (status && jp_is_running(request->pid) && jp_perf_is_refused())
         status = fall_back(engine, request, &options, error);
     if (status == 0 && sampling->wall)
         status = jp_engine_add_waits(engine, &options, error);

@@ -8,6 +8,7 @@
 #include "sample/proc.h"
 
 #include <sys/epoll.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -15,6 +16,7 @@
 #define DELAY (40 * JP_MILLISECOND) /* a process sends every 10 ms, when it gets a CPU */
 #define RECEIVE_SIZE (256 * JP_KIB)
 #define HELD_LIMIT (64 * JP_MIB)
+#define UNSAMPLED_LEAST (100 * JP_MILLISECOND)
 
 /* One process. It connects anew after an exec, or when its host has closed the socket. */
 struct sender {
@@ -33,6 +35,8 @@ struct preload_engine {
     int listener;
     JP_ARRAY(struct sender) senders; /* in the order in which they connected */
     bool has_had_sender;
+    uint64_t earlier_time; /* of the children that ended before the command began */
+    uint64_t sampled_time;
 };
 
 static struct preload_engine *self_of(struct jp_engine *engine)
@@ -134,6 +138,9 @@ static bool deliver_next(struct preload_engine *self, uint64_t until, struct jp_
     first->time = JP_MAX(first->time, parcel.event.time);
     translate(first, &parcel.event);
     track_threads(first, &parcel.event);
+    if (parcel.event.type == JP_EVENT_SAMPLE)
+        self->sampled_time +=
+            (1 + (uint64_t)parcel.event.sample.missed) * self->options.counters->period;
     jp_emit(sink, &parcel.event);
     return true;
 }
@@ -194,12 +201,29 @@ static void drain(struct jp_engine *engine, uint64_t until, struct jp_sink *sink
     self->senders.count = kept;
 }
 
+/* The CPU time of our children that have ended, with that of those that they waited for. */
+static uint64_t time_of_children(void)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return (uint64_t)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * JP_SECOND +
+           (uint64_t)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * JP_MICROSECOND;
+}
+
 static void stop(struct jp_engine *engine, struct jp_sink *sink)
 {
+    struct preload_engine *self = self_of(engine);
     drain(engine, jp_now(), sink);
-    if (!self_of(engine)->has_had_sender)
+    uint64_t used = time_of_children() - self->earlier_time;
+    uint64_t unsampled = used - JP_MIN(used, self->sampled_time);
+    if (!self->has_had_sender)
         jp_emit_note(sink, "Nothing was sampled, because the command did not load the preloaded "
                            "library. Static and setuid programs cannot.");
+    else if (unsampled > JP_MAX(UNSAMPLED_LEAST, used / 4))
+        jp_emit_note(sink,
+                     "%.2f s of the command's %.2f s of CPU time is in no sample. Signals miss a "
+                     "program that is static, setuid, very brief, or started without LD_PRELOAD.",
+                     jp_seconds(unsampled), jp_seconds(used));
 }
 
 static void close_engine(struct jp_engine *engine)
@@ -222,7 +246,8 @@ int jp_preload_engine_open(struct jp_engine **engine, const struct jp_engine_opt
     *self = (struct preload_engine){{&ops, "signal", INTERVAL, DELAY, epoll_create1(EPOLL_CLOEXEC)},
                                     *options,
                                     jp_copy(jp_span_of(refusal)),
-                                    .listener = jp_courier_socket(folder, true)};
+                                    .listener = jp_courier_socket(folder, true),
+                                    .earlier_time = time_of_children()};
     if (self->listener >= 0 && watch(self, self->listener)) {
         *engine = &self->engine;
         return 0;

@@ -75,8 +75,13 @@ static int add_library(const struct jp_engine_request *request, struct jp_error 
     if (!path)
         return jp_fail(error, JITPROF_ENOENT, "%s is not installed", LIBRARY);
     char *link = strpbrk(path, " :") ? jp_format("%s/%s", request->folder, LIBRARY) : NULL;
-    int status =
-        link && symlink(path, link) != 0 ? jp_fail_errno(error, "cannot make %s", link) : 0;
+    int status = link && strpbrk(link, " :")
+                     ? jp_fail(error, JITPROF_EINVAL,
+                               "sampling needs LD_PRELOAD, which cannot hold the space or colon in "
+                               "%s; set TMPDIR to a folder without one",
+                               link)
+                 : link && symlink(path, link) != 0 ? jp_fail_errno(error, "cannot make %s", link)
+                                                    : 0;
     append(request->environment, "LD_PRELOAD", link ? link : path);
     free(link);
     free(path);

@@ -20,6 +20,9 @@ int jp_courier_socket(const char *folder, bool listens)
     if (fd >= 0 && (listens ? bind(fd, name, sizeof address) != 0 || listen(fd, SOMAXCONN) != 0
                             : connect(fd, name, sizeof address) != 0))
         jp_close(&fd);
+    /* The folder decides who may connect: the command may change its user. */
+    if (fd >= 0 && listens)
+        fchmodat(place, "samples", 0666, 0);
     jp_close(&place);
     return jp_fd_raise(fd);
 }

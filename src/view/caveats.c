@@ -31,7 +31,8 @@ static void add_gaps(struct jp_caveats *caveats, const struct jp_profile *profil
             ? "ran generated code that nothing announced. A runtime that buffers its names loses "
               "the last of them unless it exits normally; with libjitprof, announce stubs too."
             : "ran generated code, but the program announced none. Make it write a perf map or a "
-              "jitdump, or embed libjitprof.");
+              "jitdump, or embed libjitprof. To attach to one that embeds it, start that with "
+              "JITPROF=jitdump.");
     char *text = jp_format("ran native code without a symbol, most of all in %s. Install its debug "
                            "symbols, or pass an unstripped copy or a link map to --host-symbols.",
                            jp_profile_text(profile, quality->barest_module).data);
@@ -97,8 +98,9 @@ static void add_missing_samples(struct jp_caveats *caveats, const struct jp_prof
                           counter->flags & JP_COUNTER_NO_STACKS ? "" : " or with --stacks none"));
     }
     if (quality->samples == 0 && !is_explained)
-        JP_PUSH(&caveats->list, jp_format("There are no samples: the program ran too briefly, or "
-                                          "only waited, or a filter excludes them all."));
+        JP_PUSH(&caveats->list,
+                jp_format("There are no samples: the program ran too briefly, only waited or could "
+                          "not be sampled, or a filter excludes them all."));
     if (quality->throttled)
         JP_PUSH(&caveats->list, jp_format("The kernel paused sampling %s times because the rate "
                                           "was too high. Sample less often (-F, -c).",

@@ -120,4 +120,16 @@ TEST(a_preloaded_host_may_give_up_root)
         test_skip("it needs root");
     const char *drop = "setpriv --reuid=65534 --regid=65534 --clear-groups";
     assert_string_equal(run_ok("noperf jitprof record -- %s id -u", drop).out, "65534\n");
+    if (run("%s sh -c 'test -r " JP_LIB_DIR " && test -x " JP_BIN_DIR "'", drop).status != 0)
+        test_skip("another user cannot read the build");
+    run_ok("noperf jitprof record -- %s sample_workload split", drop);
+    require_true(report_count(report(""), "samples") > 100);
+}
+
+TEST(the_time_of_a_child_that_cannot_be_sampled_is_accounted_for)
+{
+    run_ok("noperf jitprof record -- sh -c 'env -i " JP_BIN_DIR "/sample_workload split; :'");
+    assert_contains(notes_of(report("")), "started without LD_PRELOAD");
+    run_ok("noperf jitprof record -- sh -c 'sample_workload split; :'");
+    assert_lacks(notes_of(report("")), "started without LD_PRELOAD");
 }
