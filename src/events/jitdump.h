@@ -6,6 +6,10 @@
 
 #include <stdint.h>
 
+/* For printf, with the uint32_t PID that the process knows itself by; and for fnmatch. */
+#define JP_JITDUMP_NAME "jit-%u.dump"
+#define JP_JITDUMP_PATTERN "jit-*.dump"
+
 #define JP_JITDUMP_MAGIC UINT32_C(0x4A695444)
 #define JP_JITDUMP_VERSION 1               /* the specification says 2, which perf refuses */
 #define JP_JITDUMP_CPU_COUNTER UINT64_C(1) /* a header flag: times are the CPU's own counter */

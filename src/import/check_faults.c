@@ -118,10 +118,15 @@ const struct jp_fault_text jp_fault_texts[JP_FAULTS] = {
         {WARNING, "unwind data has a mapped_size of 0", "perf does not use it.",
          "Set mapped_size to unwind_size, and leave that much room after the code."},
     [JP_FAULT_UNWIND_OVERLAP] =
-        {ERROR, "unwind data overlaps a neighbouring block",
-         "perf maps the data after the code, so one block loses its unwinding or its samples.",
+        {ERROR, "unwind data covers an earlier block",
+         "perf maps the data after the code, so the earlier block loses its samples.",
          "Leave mapped_size bytes free after each block, counted from its size rounded up to 8, or "
          "announce the whole region with one LOAD."},
+    [JP_FAULT_UNWIND_COVERED] =
+        {WARNING, "a block covers the unwind data of an earlier one",
+         "Both keep their names, but perf's --call-graph dwarf stops at the earlier block.",
+         "If you need that, leave mapped_size bytes free after each block, counted from its size "
+         "rounded up to 8."},
     [JP_FAULT_BAD_LINE] = {ERROR, "a line is not \"START SIZE name\"",
                            "Readers skip it, or refuse the whole file.",
                            "Write two hexadecimal numbers and a name that has no newline, with one "

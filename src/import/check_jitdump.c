@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/must.h"
+#include "events/jitdump.h"
 #include "import/jitdump_records.h"
 
 #include <inttypes.h>
@@ -45,7 +46,7 @@ static void check_header(struct checker *checker, const struct jp_input *input)
     if (header->flags & JP_JITDUMP_CPU_COUNTER)
         REPORT_AT(checker, FIELD(flags), JP_FAULT_DOUBTFUL_CLOCK,
                   "the flags say that it is the CPU's own counter");
-    char *name = jp_format("jit-%" PRIu32 ".dump", header->pid);
+    char *name = jp_format(JP_JITDUMP_NAME, header->pid);
     if (!input->is_piped && !jp_span_is(jp_span_basename(jp_span_of(input->path)), name))
         REPORT_AT(checker, FIELD(pid), JP_FAULT_FILE_NAME, "by its header it should be %s", name);
     free(name);
@@ -147,7 +148,8 @@ static void check_place(struct checker *checker, const struct jp_code *code)
                    "\"%.*s\" at %#" PRIx64 ", and the %" PRIu64 " bytes at %#" PRIx64,
                    JP_NAME_ARGS(code->name), code->start, last.size, last.start);
     } else if (code->start < checker->last_mapped_end && last.start < mapped_end) {
-        REPORT(checker, JP_FAULT_UNWIND_OVERLAP,
+        REPORT(checker,
+               code->start < last.start ? JP_FAULT_UNWIND_OVERLAP : JP_FAULT_UNWIND_COVERED,
                "\"%.*s\" at %#" PRIx64 ", and the block at %#" PRIx64, JP_NAME_ARGS(code->name),
                code->start, last.start);
     }

@@ -192,7 +192,7 @@ TEST(faults_of_unwind_data)
     dump_unwind(&dump, "rules", 20, 25);
     load_second();
     size_t next = dump_load(&dump, 0x2080, 8, "adjacent");
-    assert_dump(JP_FAULT_UNWIND_OVERLAP, next);
+    assert_dump(JP_FAULT_UNWIND_COVERED, next);
     begin();
     dump_unwind(&dump, "rules", 20, 25);
     next = dump_load(&dump, 0xff8, 8, "below");
