@@ -73,7 +73,7 @@ static int start(struct jp_output *output)
     static const struct jp_shared_format format = {first_address, prepare};
     output->path = dump.file.path;
     dump.needs_close = false;
-    int status = jp_path_in(dump.file.path, jp_state.directory, "jit-%u.dump", jp_state.pid);
+    int status = jp_path_in(dump.file.path, jp_state.directory, JP_JITDUMP_NAME, jp_state.pid);
     if (status || (status = jp_shared_file_open(&dump.file, &format)))
         return status;
     /* Profilers find the file by this mapping, and perf sees only executable ones. */

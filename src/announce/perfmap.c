@@ -19,7 +19,7 @@ static int start(struct jp_output *output)
     char standard[PATH_MAX] = "/tmp";
     char *directory = *jp_state.perfmap_directory ? jp_state.perfmap_directory : standard;
     output->path = map.path;
-    int status = jp_path_in(map.path, directory, "perf-%u.map", jp_state.pid);
+    int status = jp_path_in(map.path, directory, JP_PERFMAP_NAME, jp_state.pid);
     return status ? status : jp_shared_file_open(&map, &format);
 }
 

@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "base/must.h"
 #include "base/radix.h"
+#include "events/jitdump.h"
+#include "events/perfmap.h"
 #include "import/block_names.h"
 #include "import/perf_injected.h"
 #include "import/perfmap.h"
@@ -178,8 +180,9 @@ static uint64_t time_of_last_write(const struct jp_perf_code *code, const struct
 
 static void open_map(struct jp_perf_code *code, struct process *process)
 {
-    char *outer = jp_format("/tmp/perf-%" PRIu32 ".map", process->pid);
-    char *inner = jp_format("%s/perf-%" PRIu64 ".map", code->binaries->folder, process->inner_pid);
+    char *outer = jp_format("/tmp/" JP_PERFMAP_NAME, process->pid);
+    char *inner =
+        jp_format("%s/" JP_PERFMAP_NAME, code->binaries->folder, (uint32_t)process->inner_pid);
     process->map = find_file(code, jp_span_of(outer));
     if (process->map.fd < 0 && process->inner_pid != process->pid) {
         close_file(&process->map);
@@ -200,7 +203,7 @@ static void open_map(struct jp_perf_code *code, struct process *process)
 static void open_unmarked_dump(struct jp_perf_code *code, uint32_t index)
 {
     const struct process *process = &code->processes.items[index];
-    char *path = jp_format("%s/jit-%" PRIu32 ".dump", code->binaries->folder, process->pid);
+    char *path = jp_format("%s/" JP_JITDUMP_NAME, code->binaries->folder, process->pid);
     struct stat status;
     if (stat(path, &status) == 0)
         add_dump(code, index, jp_span_of(path), JP_MAX(process->born, process->last_exec));

@@ -4,6 +4,8 @@
 #include "base/file.h"
 #include "base/must.h"
 #include "events/handover.h"
+#include "events/jitdump.h"
+#include "events/perfmap.h"
 #include "recorder/environment.h"
 #include "recorder/process.h"
 #include "recorder/tidy.h"
@@ -192,7 +194,7 @@ void jp_target_see_mapping(struct jp_target *target, struct jp_span path)
 {
     char *copy = jp_copy(path);
     const char *slash = strrchr(copy, '/'), *name = slash ? slash + 1 : "";
-    if (fnmatch("jit-*.dump", name, 0) == 0)
+    if (fnmatch(JP_JITDUMP_PATTERN, name, 0) == 0)
         follow_marked_dump(target, copy, name);
     recognise(target, name);
     free(copy);
@@ -242,8 +244,8 @@ void jp_target_search(struct jp_target *target, bool is_thorough)
         locate(target, &target->working, "cwd", ".", has_litter(target));
     }
     struct names names = {.target = target};
-    snprintf(names.map, sizeof names.map, "perf-%u.map", target->author.inner_pid);
-    snprintf(names.dump, sizeof names.dump, "jit-%u.dump", target->author.inner_pid);
+    snprintf(names.map, sizeof names.map, JP_PERFMAP_NAME, target->author.inner_pid);
+    snprintf(names.dump, sizeof names.dump, JP_JITDUMP_NAME, target->author.inner_pid);
     struct jp_folder *folders[] = {target->temporary, context->private_folder,
                                    context->users_folder, target->working};
     for (size_t i = 0; i < JP_LENGTH(folders); i++) {
