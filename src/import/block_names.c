@@ -17,7 +17,7 @@ static struct jp_span take_last(struct jp_span *text, char separator)
 static bool set_guest_pc(struct jp_block_facts *facts, struct jp_span digits)
 {
     uint64_t pc;
-    if ((digits.size != 8 && digits.size != 16) || !jp_take_hex(&digits, &pc) || digits.size)
+    if (digits.size < 8 || digits.size > 16 || !jp_take_hex(&digits, &pc) || digits.size)
         return false;
     facts->has_guest_pc = true;
     facts->guest_pc = pc;
@@ -41,6 +41,12 @@ static void read_dynarmic(struct jp_span rest, struct jp_block_facts *facts)
     struct jp_span place = jp_take_until(&rest, '_');
     if (set_guest_pc(facts, jp_span_after(place, place.size % 2)))
         facts->function = jp_span_head(facts->function, strlen("a32_") + place.size);
+}
+
+/* guest_00001000, as our library names a block that has no name and no prefix. */
+static void read_guest_pc(struct jp_span rest, struct jp_block_facts *facts)
+{
+    set_guest_pc(facts, rest);
 }
 
 static void read_qemu(struct jp_span rest, struct jp_block_facts *facts)
@@ -134,6 +140,7 @@ static const struct dialect {
     {PREFIX("a32_"), JP_CODE_STUB, read_dynarmic},
     {PREFIX("a64_"), JP_CODE_STUB, read_dynarmic},
     {PREFIX("guest-"), JP_CODE_GUEST, read_qemu},
+    {PREFIX("guest_"), JP_CODE_GUEST, read_guest_pc},
     {PREFIX("JS:"), JP_CODE_GUEST, read_v8},
     {PREFIX("LazyCompile:"), JP_CODE_GUEST, read_v8},
     {PREFIX("InterpretedFunction:"), JP_CODE_GUEST, read_v8},
