@@ -74,8 +74,11 @@ int jp_tap_path(char *path, size_t size)
 void jp_tap_log(const struct jp_error *error)
 {
     enter();
-    jp_state.error = *error;
-    jp_report(error->status);
+    const struct jp_error *logged = &jp_own_recording.failure;
+    if (!logged->status || strcmp(error->message, logged->message) != 0) {
+        jp_state.error = *error;
+        jp_report(error->status);
+    }
     jp_leave();
 }
 

@@ -21,7 +21,8 @@ int jp_tap_append(const struct jp_event *event);
 /* As jitprof_output_path, for the recording. */
 int jp_tap_path(char *path, size_t size);
 
-/* Tells the log callback of an open handle, if one has any. */
+/* Tells the log callback of an open handle, unless the failure is the recording's, which it knows.
+ */
 void jp_tap_log(const struct jp_error *error);
 
 /* The listener is not called after this. Fails, with the cause, if the recording did meanwhile. */
