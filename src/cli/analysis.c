@@ -22,12 +22,18 @@ const struct jp_option jp_analysis_options[] = {
     {0},
 };
 
+const char *jp_guest_file_path(const char *given)
+{
+    const char *sign = access(given, F_OK) == 0 ? NULL : strchr(given, '=');
+    return sign ? sign + 1 : given;
+}
+
 static int add_guest_file(struct jp_profile *profile, const char *given,
                           struct jp_guest_placement placement, struct jp_error *error)
 {
-    const char *sign = access(given, F_OK) == 0 ? NULL : strchr(given, '=');
-    struct jp_span module = {given, sign ? (size_t)(sign - given) : 0};
-    return jp_guest_names_add_file(profile, sign ? sign + 1 : given, module, placement, error);
+    const char *path = jp_guest_file_path(given);
+    struct jp_span module = {given, path > given ? (size_t)(path - given) - 1 : 0};
+    return jp_guest_names_add_file(profile, path, module, placement, error);
 }
 
 int jp_apply_symbol_options(const struct jp_arguments *arguments, struct jp_profile *profile,

@@ -22,4 +22,7 @@ int jp_apply_symbol_options(const struct jp_arguments *arguments, struct jp_prof
 int jp_load_profile(struct jp_profile *profile, const struct jp_arguments *arguments,
                     char *const *files, size_t count, bool native_details, struct jp_error *error);
 
+/* The FILE in a value of --guest-symbols, which may be MODULE=FILE. */
+const char *jp_guest_file_path(const char *given);
+
 #endif

@@ -1,4 +1,5 @@
 #include "cli/analysis.h"
+#include "cli/output.h"
 #include "view/annotation_view.h"
 #include "view/caveats.h"
 #include "view/grid.h"
@@ -31,7 +32,7 @@ static int print(const struct jp_arguments *arguments, const struct jp_annotator
         jp_json_print(jp_annotation_json(&view, &selection), stdout);
     else
         jp_annotation_print(&view, &selection, stdout);
-    fflush(stdout);
+    jp_flush_output();
     fputc('\n', stderr);
     jp_print_caveats(annotator->profile, stderr);
     JP_EACH (path, &sources.changed)
@@ -41,11 +42,12 @@ static int print(const struct jp_arguments *arguments, const struct jp_annotator
     return 0;
 }
 
-/* A lone operand is the name if there is no such file, and the default file is there. */
+/* A lone operand is the name if it is no file and is not named as one, and the default is there. */
 static size_t count_files(const struct jp_arguments *arguments)
 {
-    if (arguments->operand_count == 1 && access(arguments->operands[0], F_OK) != 0 &&
-        access(JP_DEFAULT_FILE, F_OK) == 0 && strcmp(arguments->operands[0], "-") != 0)
+    const char *lone = arguments->operand_count == 1 ? arguments->operands[0] : NULL;
+    if (lone && access(lone, F_OK) != 0 && strcmp(lone, "-") != 0 &&
+        !jp_span_ends(jp_span_of(lone), ".jitprof") && access(JP_DEFAULT_FILE, F_OK) == 0)
         return 0;
     return JP_MIN(arguments->operand_count, 1);
 }

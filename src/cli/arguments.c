@@ -2,6 +2,7 @@
 
 #include "base/must.h"
 #include "cli/help.h"
+#include "cli/output.h"
 #include "view/text.h"
 
 #include <getopt.h>
@@ -71,7 +72,7 @@ static void accept_option(struct jp_arguments *arguments, struct jp_given_option
     const struct jp_option *option = given->option;
     if (option == jp_help_options) {
         jp_print_command_help(arguments->command, stdout);
-        exit(0);
+        exit(jp_exit_status(0));
     }
     JP_PUSH(&given->values, option->value ? optarg : "");
     if (option->value && strchr(option->value, '|') && choice_of(given) < 0)

@@ -3,6 +3,8 @@
 #include "base/span.h"
 #include "cli/help.h"
 
+#include <ctype.h>
+
 static bool has_choices(const struct jp_option *option)
 {
     return option->value && strchr(option->value, '|');
@@ -22,9 +24,33 @@ static void print_plain(const char *text, FILE *out)
             fputc(*text == '|' ? ' ' : *text, out);
 }
 
+/* The words, such as "show", of which the first operand must be one. They start the usage lines. */
+static bool has_actions(const struct jp_command *command)
+{
+    return islower((unsigned char)command->usage[0]);
+}
+
+static void print_actions(const struct jp_command *command, const char *before, const char *after,
+                          FILE *out)
+{
+    if (!has_actions(command))
+        return;
+    fputs(before, out);
+    for (struct jp_span rest = jp_span_of(command->usage); rest.size;) {
+        struct jp_span line = jp_take_until(&rest, '\n');
+        for (struct jp_span words = jp_take_word(&line); words.size;) {
+            struct jp_span word = jp_take_until(&words, '|');
+            fprintf(out, "%.*s ", JP_SPAN_ARGS(word));
+        }
+    }
+    fputs(after, out);
+}
+
 static void print_bash_command(const struct jp_command *command, FILE *out)
 {
-    fprintf(out, "    %s)\n        case $previous in\n", command->name);
+    fprintf(out, "    %s)\n", command->name);
+    print_actions(command, "        ((COMP_CWORD != 2)) || words='", "'\n", out);
+    fputs("        case $previous in\n", out);
     const struct jp_option *option;
     for (size_t i = 0; (option = jp_command_option(command, i)); i++) {
         if (!has_choices(option))
@@ -85,6 +111,7 @@ static void print_zsh_command(const struct jp_command *command, FILE *out)
             print_plain(option->value, out);
         fputs(has_choices(option) ? ")'" : "'", out);
     }
+    print_actions(command, " \\\n        '1:action:(", ")'", out);
     fprintf(out, " \\\n        '%s'\n    ;;\n",
             command->takes_command ? "*::command:_normal" : "*:file:_files");
 }
@@ -130,6 +157,12 @@ void jp_print_fish_completion(FILE *out)
                 (*command)->name);
         print_plain((*command)->summary, out);
         fputs("'\n", out);
+        if (has_actions(*command))
+            fprintf(out,
+                    "complete -c jitprof -f -n '__fish_is_nth_token 2; and "
+                    "__fish_seen_subcommand_from %s'",
+                    (*command)->name);
+        print_actions(*command, " -a '", "'\n", out);
         const struct jp_option *option;
         for (size_t i = 0; (option = jp_command_option(*command, i)); i++)
             print_fish_option(*command, option, out);

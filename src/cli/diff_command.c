@@ -26,7 +26,7 @@ static void print(const struct jp_diff *diff, enum jp_format format, size_t limi
         jp_diff_print_csv(diff, stdout);
     else
         jp_diff_print_text(diff, limit, stdout);
-    fflush(stdout);
+    jp_flush_output();
     for (int side = 0; side < JP_SIDES; side++) {
         fputs(side == JP_OLD ? "\nold: " : "new: ", stderr);
         jp_print_caveats(diff->profiles[side], stderr);
@@ -93,9 +93,10 @@ static int run(const struct jp_arguments *arguments)
         jp_diff_make(&diff, &profiles[JP_OLD], &profiles[JP_NEW], &options, &error) != 0) {
         status = jp_failure(&error);
     } else {
+        /* First, since a reader that closes the pipe ends us. */
+        status = page ? write_page(page, &diff, profiles) : 0;
         print(&diff, jp_option_choice(arguments, "format"), limit);
-        status = jp_option(arguments, "threshold") ? apply_threshold(&diff, threshold) : 0;
-        if (page && write_page(page, &diff, profiles) != 0)
+        if (jp_option(arguments, "threshold") && apply_threshold(&diff, threshold) != 0)
             status = JP_EXIT_FAILURE;
         jp_diff_free(&diff);
     }

@@ -1,5 +1,6 @@
 #include "cli/counters.h"
 
+#include "cli/output.h"
 #include "histogram/counter.h"
 #include "histogram/names.h"
 #include "sample/perf_open.h"
@@ -68,7 +69,7 @@ static int run(const struct jp_arguments *arguments)
     if (arguments->operand_count == 0)
         list_everything(&lister);
     jp_grid_print(&lister.grid, stdout);
-    fflush(stdout);
+    jp_flush_output();
     if (!lister.wants_all && lister.first_failure.status)
         jp_say("%zu more do not work here (--all shows each); for one, %s", lister.failing,
                lister.first_failure.message);

@@ -1,10 +1,10 @@
 #include "cli/analysis.h"
+#include "cli/output.h"
 #include "profile/guest_names.h"
 #include "profile/standalone.h"
 #include "view/caveats.h"
 #include "view/text.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 static const struct jp_option import_options[] = {
@@ -15,10 +15,9 @@ static const struct jp_option import_options[] = {
 /* A recording may replace itself, since it loses nothing that a report shows. */
 static bool would_replace_source(const struct jp_input *input, const char *output)
 {
-    struct stat source, target;
-    return input->format != &jp_recording_format && fstat(input->fd, &source) == 0 &&
-           stat(output, &target) == 0 && source.st_dev == target.st_dev &&
-           source.st_ino == target.st_ino;
+    char source[32];
+    snprintf(source, sizeof source, "/proc/self/fd/%d", input->fd);
+    return input->format != &jp_recording_format && jp_is_same_file(source, output);
 }
 
 static int convert(struct jp_profile *profile, struct jp_input *input,
@@ -43,6 +42,8 @@ static int run(const struct jp_arguments *arguments)
         jp_usage_error(arguments, "name one file to import");
     const char *path = jp_option(arguments, "output");
     path = !path ? JP_DEFAULT_FILE : strcmp(path, "-") == 0 ? "/dev/stdout" : path;
+
+    jp_protect_symbol_files(arguments, path);
 
     struct jp_profile profile = {0};
     struct jp_load_options options = {0};

@@ -1,6 +1,7 @@
 #include "base/progress.h"
 #include "cli/command.h"
 #include "cli/help.h"
+#include "cli/output.h"
 #include "commands.h"
 #include "view/text.h"
 
@@ -28,18 +29,21 @@ static int run(int count, char **words)
         puts("jitprof " JITPROF_VERSION);
         return 0;
     }
-    if (jp_span_is(first, "--help") || jp_span_is(first, "-h") || jp_span_is(first, "help")) {
-        const struct jp_command *topic = count > 2 ? find_command(words[2]) : NULL;
-        if (topic)
-            jp_print_command_help(topic, stdout);
-        else
-            jp_print_help(stdout);
+    bool wants_help =
+        jp_span_is(first, "--help") || jp_span_is(first, "-h") || jp_span_is(first, "help");
+    if (wants_help && count == 2) {
+        jp_print_help(stdout);
         return 0;
     }
-    const struct jp_command *command = find_command(words[1]);
+    const char *name = words[wants_help ? 2 : 1];
+    const struct jp_command *command = find_command(name);
     if (!command) {
-        jp_say("unknown command \"%s\" (see jitprof --help)", words[1]);
+        jp_say("unknown command \"%s\" (see jitprof --help)", name);
         return JP_EXIT_USAGE;
+    }
+    if (wants_help) {
+        jp_print_command_help(command, stdout);
+        return 0;
     }
     static struct jp_arguments arguments;
     jp_arguments_parse(&arguments, command, count - 1, words + 1);
@@ -51,9 +55,5 @@ int main(int count, char **words)
     jp_progress_enable();
     int status = run(count, words);
     jp_progress_end();
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        jp_say("cannot write to standard output: %s", strerror(errno));
-        return JP_EXIT_FAILURE;
-    }
-    return status;
+    return jp_exit_status(status);
 }

@@ -5,14 +5,39 @@
 #include "base/progress.h"
 #include "base/replacement.h"
 #include "cli/analysis.h"
+#include "view/text.h"
 
 #include <unistd.h>
 
-static bool is_same_file(const char *first, const char *second)
+bool jp_is_same_file(const char *first, const char *second)
 {
     struct stat a, b;
     return stat(first, &a) == 0 && stat(second, &b) == 0 && S_ISREG(a.st_mode) &&
            a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static void protect(const struct jp_arguments *arguments, const char *input, const char *output)
+{
+    if (jp_is_same_file(input, output))
+        jp_usage_error(arguments, "%s is an input, and would be overwritten", output);
+}
+
+void jp_protect_symbol_files(const struct jp_arguments *arguments, const char *output)
+{
+    size_t count;
+    const char *const *files = jp_option_values(arguments, "guest-symbols", &count);
+    for (size_t i = 0; i < count; i++)
+        protect(arguments, jp_guest_file_path(files[i]), output);
+    files = jp_option_values(arguments, "host-symbols", &count);
+    for (size_t i = 0; i < count; i++)
+        protect(arguments, files[i], output);
+}
+
+void jp_protect_inputs(const struct jp_arguments *arguments, const char *output)
+{
+    jp_protect_symbol_files(arguments, output);
+    for (size_t i = 0; i < arguments->operand_count; i++)
+        protect(arguments, arguments->operands[i], output);
 }
 
 const char *jp_output_path(const struct jp_arguments *arguments, const char *option)
@@ -20,9 +45,9 @@ const char *jp_output_path(const struct jp_arguments *arguments, const char *opt
     const char *path = jp_option(arguments, option);
     if (!path)
         jp_usage_error(arguments, "name the file to write with -o FILE, or use -o - for a pipe");
-    for (size_t i = 0; i < JP_MAX(arguments->operand_count, 1); i++)
-        if (is_same_file(path, arguments->operand_count ? arguments->operands[i] : JP_DEFAULT_FILE))
-            jp_usage_error(arguments, "%s is an input, and would be overwritten", path);
+    jp_protect_inputs(arguments, path);
+    if (arguments->operand_count == 0)
+        protect(arguments, JP_DEFAULT_FILE, path);
     return path;
 }
 
@@ -49,4 +74,21 @@ int jp_write_output(const char *path, const struct jp_buffer *contents, struct j
         status = jp_replacement_commit(&file, error);
     jp_replacement_close(&file);
     return status;
+}
+
+static int output_failure; /* the first errno */
+
+void jp_flush_output(void)
+{
+    if (fflush(stdout) != 0 && !output_failure)
+        output_failure = errno;
+}
+
+int jp_exit_status(int status)
+{
+    jp_flush_output();
+    if (!ferror(stdout))
+        return status;
+    jp_say("cannot write to standard output: %s", strerror(output_failure ? output_failure : EIO));
+    return JP_EXIT_FAILURE;
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "cli/counters.h"
+#include "cli/output.h"
 #include "profile/counters.h"
 #include "profile/guest_names.h"
 #include "recorder/recorder.h"
@@ -10,7 +11,7 @@
 
 static const struct jp_option record_options[] = {
     {"output", 'o', "FILE", "where to write (default: " JP_DEFAULT_FILE ")"},
-    {"frequency", 'F', "HZ", "samples per second of CPU time (default: 1000)"},
+    {"frequency", 'F', "HZ", "samples per second of CPU time (default: 1000; at most 50000)"},
     {"event", 'e', "EVENT", "sample this, from `jitprof events`, not CPU time; repeatable"},
     {"period", 'c', "N", "events per sample; once for all events, or once for each"},
     {"stacks", 0, "auto|all|none", "auto leaves them out for events that can come in bursts"},
@@ -35,6 +36,7 @@ static struct jp_record_options options_of(const struct jp_arguments *arguments)
     if (!options.command == !options.pid)
         jp_usage_error(arguments, options.pid ? "give a command or -p PID, not both"
                                               : "give a command to run, or -p PID");
+    jp_protect_inputs(arguments, options.output);
     return options;
 }
 

@@ -12,7 +12,9 @@ TEST(the_version_and_help_go_to_standard_output_and_wrong_usage_does_not)
     assert_string_equal(run("jitprof").out, "");
     assert_refused(run("jitprof frobnicate"), 2, "frobnicate");
     assert_refused(run("jitprof report --top"), 2, "--top needs a value");
+    assert_refused(run("jitprof help frobnicate"), 2, "frobnicate");
     assert_refused(run("jitprof --help >/dev/full"), 1, "No space left");
+    assert_refused(run("jitprof report --help >/dev/full"), 1, "No space left");
 }
 
 TEST(every_command_has_examples_and_fits_a_terminal)
@@ -55,6 +57,8 @@ TEST(bash_completes_commands_options_and_choices)
     assert_string_equal(complete("re"), "record report\n");
     assert_string_equal(complete("record --freq"), "--frequency\n");
     assert_string_equal(complete("report --by t"), "tier thread\n");
+    assert_string_equal(complete("warm sh"), "show\n");
+    assert_string_equal(complete("generate ma"), "man markdown\n");
     assert_string_equal(complete("record -- fakej"), "fakejit\n");
 }
 

@@ -6,10 +6,12 @@ TEST(fish_completes_commands_and_choices)
     need_program("fish");
     const char *offered =
         run_ok("jitprof generate fish >jitprof.fish; HOME=$PWD fish -c 'source jitprof.fish; "
-               "complete -C \"jitprof rep\"; complete -C \"jitprof report --by op\"'")
+               "complete -C \"jitprof rep\"; complete -C \"jitprof report --by op\"; complete -C "
+               "\"jitprof warm me\"'")
             .out;
     assert_contains(offered, "report\t");
     assert_contains(offered, "opcode");
+    assert_contains(offered, "merge");
 }
 
 TEST(zsh_completes_commands_and_choices)
