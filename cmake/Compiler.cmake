@@ -4,6 +4,7 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_UNITY_BUILD OFF) # files share the names of their static functions
 set(CMAKE_EXPORT_COMPILE_COMMANDS ${JITPROF_DEVELOP})
 
 # The build tree has the shape of an installed one, so the tool finds its libraries in both.

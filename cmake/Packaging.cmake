@@ -6,9 +6,9 @@ install(EXPORT jitprof NAMESPACE jitprof:: FILE jitprofConfig.cmake DESTINATION 
 write_basic_package_version_file(jitprofConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES "${PROJECT_BINARY_DIR}/jitprofConfigVersion.cmake" DESTINATION "${package_folder}")
 
-install(FILES README.md CHANGELOG.md TYPE DOC)
+install(FILES README.md CHANGELOG.md packages.txt TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)
-install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY docs examples include TYPE DOC) # the manual links to the other two
 
 # The tool describes itself, so these cannot fall behind its options.
 function(jitprof_install_generated what name destination)

@@ -28,6 +28,8 @@ TEST(an_installed_prefix_works_after_it_is_moved)
     assert_main_job("prefix/bin/jitprof");
     run_ok("cd prefix/share && ls man/man1/jitprof.1 bash-completion/completions/jitprof "
            "doc/jitprof/docs/formats.md");
+    run_ok(
+        "cd prefix/share/doc/jitprof/docs && ls -d $(grep -oh '](\\.\\./[^)#]*' *.md | cut -c3-)");
     run_ok("grep -x 'CMAKE_BUILD_TYPE:STRING=RelWithDebInfo' " RELEASE "/CMakeCache.txt");
 }
 
@@ -87,7 +89,7 @@ TEST(fetch_content_builds_only_the_library_that_the_host_links)
     make_repository();
     /* With every library and header hidden from CMake, as on a machine that has only a compiler. */
     run_ok("cmake -S " HOST " -B host -G Ninja -DJITPROF_URL=file://$PWD/origin -DJITPROF_TAG=main "
-           "-DCMAKE_FIND_ROOT_PATH=/nowhere "
+           "-DCMAKE_UNITY_BUILD=ON -DCMAKE_FIND_ROOT_PATH=/nowhere "
            "-DCMAKE_FIND_ROOT_PATH_MODE_LIBRARY=ONLY -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY && "
            "cmake --build host");
     assert_string_equal(run_ok("find host -name '*.a' -o -name '*.so*' -o -name 'jitprof' -type f "
