@@ -10,11 +10,12 @@
 #define PAPI_BUCKET_16 0x8
 #define PAPI_FORCE_SW 0x40
 
-/* The start of libpfm4's pfm_pmu_info_t. */
+/* libpfm4's pfm_pmu_info_t. */
 struct unit {
     const char *name, *description;
     size_t size;
     int id, type, events, first_event, encoding, counters, fixed_counters;
+    unsigned is_present : 1;
 };
 
 enum {
@@ -44,12 +45,8 @@ static int has_core_unit(void)
 {
     FUNCTION("pfm_initialize", void)();
     for (int id = 0; id < 2000; id++) {
-        struct {
-            struct unit unit;
-            unsigned is_present : 1;
-        } info = {.unit.size = sizeof info};
-        if (pfm_get_pmu_info(id, &info.unit) == 0 && info.is_present &&
-            info.unit.type == UNIT_TYPE_CORE)
+        struct unit unit = {.size = sizeof unit};
+        if (pfm_get_pmu_info(id, &unit) == 0 && unit.is_present && unit.type == UNIT_TYPE_CORE)
             return 1;
     }
     return 0;
