@@ -53,7 +53,7 @@ struct jp_guest_history {
     struct jp_strings texts;
     /* By start. Among ranges of about one size, those that hold an address start just below it. */
     JP_ARRAY(struct series) by_scale[SCALES];
-    bool is_indexed;
+    bool has_several_times, is_indexed;
     JP_ARRAY(struct jp_guest_symbols *) singles; /* each has one symbol of a contested address */
     struct jp_table single_index;
 };
@@ -77,6 +77,7 @@ void jp_guest_history_add(struct jp_guest_history *history, const struct jp_symb
                             symbol->size ? 64 - (uint32_t)__builtin_clzll(symbol->size) : 0};
     jp_must(giving.name != JP_NONE && giving.lines != JP_NONE);
     JP_PUSH(&history->givings, giving);
+    history->has_several_times |= time != history->givings.items->time;
 }
 
 static void make_index(struct jp_guest_history *history)
@@ -143,13 +144,17 @@ static struct jp_guest_symbols *table_of(struct jp_guest_history *history, struc
 bool jp_guest_history_find(struct jp_guest_history *history, uint64_t address, uint64_t time,
                            struct jp_guest_version *version)
 {
+    struct jp_guest_function label = {0};
+    if (history->givings.count && !history->has_several_times) {
+        *version = (struct jp_guest_version){history->all, history->givings.items->time, JP_ALWAYS};
+        return jp_guest_symbols_find(history->all, address, &label);
+    }
     if (!history->is_indexed)
         make_index(history);
     struct search search = {.succession.time = time};
     for (uint32_t scale = 1; scale < SCALES; scale++)
         if (history->by_scale[scale].count)
             offer_scale(&search, history, scale, address);
-    struct jp_guest_function label = {0};
     if (!search.best && jp_guest_symbols_find(history->all, address, &label))
         offer_scale(&search, history, 0, label.start);
     if (!search.best)

@@ -123,9 +123,9 @@ static int compare_frames(const void *left, const void *right)
 static size_t find_usual_duration(struct jp_guest_frame *frame, const struct jp_stutter *stutter,
                                   const struct jp_profile *profile)
 {
-    size_t count = 0, seen = 0;
+    size_t count = 1, seen = 0;
     JP_EACH (other, &stutter->frames)
-        count += share_a_process(profile, other->thread, frame->thread);
+        count += other != frame && share_a_process(profile, other->thread, frame->thread);
     JP_EACH (other, &stutter->frames)
         if (share_a_process(profile, other->thread, frame->thread) && seen++ == count / 2)
             frame->usual_duration = other->duration;

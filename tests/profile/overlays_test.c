@@ -8,7 +8,7 @@
 static void give(double time, const char *name, uint64_t address, uint64_t size)
 {
     timeline_emit(time, (struct jp_event){.type = JP_EVENT_GUEST_SYMBOL,
-                                          .symbol = {address, size, jp_span_of(name)}});
+                                          .symbol = {address, size, .name = jp_span_of(name)}});
 }
 
 static void compile(double time, uint64_t offset, uint64_t guest_pc)
