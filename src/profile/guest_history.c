@@ -144,10 +144,10 @@ static struct jp_guest_symbols *table_of(struct jp_guest_history *history, struc
 bool jp_guest_history_find(struct jp_guest_history *history, uint64_t address, uint64_t time,
                            struct jp_guest_version *version)
 {
-    struct jp_guest_function label = {0};
     if (history->givings.count && !history->has_several_times) {
-        *version = (struct jp_guest_version){history->all, history->givings.items->time, JP_ALWAYS};
-        return jp_guest_symbols_find(history->all, address, &label);
+        *version = (struct jp_guest_version){history->all, history->givings.items->time,
+                                             .holds = JP_ALWAYS};
+        return jp_guest_symbols_find(history->all, address, &version->function);
     }
     if (!history->is_indexed)
         make_index(history);
@@ -155,19 +155,20 @@ bool jp_guest_history_find(struct jp_guest_history *history, uint64_t address, u
     for (uint32_t scale = 1; scale < SCALES; scale++)
         if (history->by_scale[scale].count)
             offer_scale(&search, history, scale, address);
+    struct jp_guest_function label = {0};
     if (!search.best && jp_guest_symbols_find(history->all, address, &label))
         offer_scale(&search, history, 0, label.start);
     if (!search.best)
         return false;
 
     *version = (struct jp_guest_version){history->all, search.succession.chosen,
-                                         jp_succession_holds(&search.succession)};
+                                         .holds = jp_succession_holds(&search.succession)};
     if (search.succession.has_earlier || search.succession.has_later) {
         struct giving giving = *search.best;
         giving.size = giving.size ? giving.size : label.size;
         version->symbols = table_of(history, giving);
     }
-    return true;
+    return jp_guest_symbols_find(version->symbols, address, &version->function);
 }
 
 void jp_guest_history_free(struct jp_guest_history *history)

@@ -27,6 +27,7 @@ struct jp_guest_version {
     struct jp_guest_symbols *symbols;
     uint64_t given;
     struct jp_period holds;
+    struct jp_guest_function function; /* what the table says */
 };
 
 struct jp_guest_history *jp_guest_history_new(void);

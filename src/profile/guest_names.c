@@ -145,10 +145,10 @@ static uint32_t take_later(const struct jp_guest_names *names, uint32_t lists[2]
 static bool find_in(const struct table *table, uint64_t address, uint64_t time,
                     struct jp_guest_version *version)
 {
-    struct jp_guest_function function;
-    *version = (struct jp_guest_version){table->symbols, table->given, JP_ALWAYS};
-    return (!table->history || jp_guest_history_find(table->history, address, time, version)) &&
-           jp_guest_symbols_find(version->symbols, address, &function);
+    if (table->history)
+        return jp_guest_history_find(table->history, address, time, version);
+    *version = (struct jp_guest_version){table->symbols, table->given, .holds = JP_ALWAYS};
+    return jp_guest_symbols_find(table->symbols, address, &version->function);
 }
 
 /* Of tables that were given at one time, as the user's all are, the last one counts. */
@@ -183,23 +183,23 @@ const char *jp_guest_name(const struct jp_profile *profile, struct jp_guest_scop
         return NULL;
     uint32_t module = module_id(names, scope.module);
     struct jp_guest_version version = {0};
-    for (enum rank rank = 0; !find_version(names, rank, scope, module, address, &version);)
-        if (++rank == RANKS)
-            return NULL;
+    bool found = false;
+    for (enum rank rank = 0; !found && rank < RANKS; rank++)
+        found = find_version(names, rank, scope, module, address, &version);
+    if (!found)
+        return NULL;
     if (scope.holds)
         jp_period_narrow(scope.holds, version.holds);
 
-    struct jp_guest_function function;
-    jp_guest_symbols_find(version.symbols, address, &function);
     uint64_t key =
-        jp_hash_mix(jp_hash_mix(function.start, version.given), (uintptr_t)version.symbols);
+        jp_hash_mix(jp_hash_mix(version.function.start, version.given), (uintptr_t)version.symbols);
     uint32_t use = jp_intern(&names->used, jp_hash_mix(key, module), scope.pid, names->uses.count);
     if (use == names->uses.count)
         JP_PUSH(&names->uses, (struct use){version.symbols, scope.pid, module, address, 0});
     if (version.holds.first || version.holds.last != UINT64_MAX)
         names->uses.items[use].given = version.given;
     *line = jp_guest_symbols_line(version.symbols, address);
-    return function.name;
+    return version.function.name;
 }
 
 uint32_t jp_guest_function(struct jp_profile *profile, struct jp_guest_scope scope,
