@@ -20,17 +20,16 @@ static bool keep(struct jitprof *handle, const struct jp_event *event)
     return jp_guest_facts_keep(&handle->guest_facts, event);
 }
 
-static void declare_stamped(struct jp_event *event)
+static void keep_or_report(const struct jp_event *event)
 {
-    jp_outputs_accept(JP_ALL_OUTPUTS, event, 0);
     if (!keep(jp_state.caller, event))
         jp_report(jp_fail_memory(&jp_state.error));
 }
 
 static void declare(struct jp_event *event)
 {
-    jp_stamp(event, jp_now());
-    declare_stamped(event);
+    jp_outputs_tell(event);
+    keep_or_report(event);
 }
 
 int jitprof_set_frames(struct jitprof *jp, const void *start, size_t size,
@@ -88,7 +87,8 @@ static void declare_symbols(struct jp_span module, const struct jitprof_guest_sy
         event.symbol.start = symbols[i].address;
         event.symbol.size = symbols[i].size;
         event.symbol.name = jp_clean(symbols[i].name, name_room, sizeof name_room);
-        declare_stamped(&event);
+        jp_outputs_accept(JP_ALL_OUTPUTS, &event, 0);
+        keep_or_report(&event);
     }
 }
 
