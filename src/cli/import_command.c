@@ -15,9 +15,9 @@ static const struct jp_option import_options[] = {
 /* A recording may replace itself, since it loses nothing that a report shows. */
 static bool would_replace_source(const struct jp_input *input, const char *output)
 {
-    char source[32];
-    snprintf(source, sizeof source, "/proc/self/fd/%d", input->fd);
-    return input->format != &jp_recording_format && jp_is_same_file(source, output);
+    struct stat source;
+    return input->format != &jp_recording_format && fstat(input->fd, &source) == 0 &&
+           jp_would_overwrite(&source, output);
 }
 
 static int convert(struct jp_profile *profile, struct jp_input *input,

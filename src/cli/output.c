@@ -9,16 +9,17 @@
 
 #include <unistd.h>
 
-bool jp_is_same_file(const char *first, const char *second)
+bool jp_would_overwrite(const struct stat *input, const char *output)
 {
-    struct stat a, b;
-    return stat(first, &a) == 0 && stat(second, &b) == 0 && S_ISREG(a.st_mode) &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    struct stat target;
+    return S_ISREG(input->st_mode) && stat(output, &target) == 0 &&
+           input->st_dev == target.st_dev && input->st_ino == target.st_ino;
 }
 
 static void protect(const struct jp_arguments *arguments, const char *input, const char *output)
 {
-    if (jp_is_same_file(input, output))
+    struct stat status;
+    if (stat(input, &status) == 0 && jp_would_overwrite(&status, output))
         jp_usage_error(arguments, "%s is an input, and would be overwritten", output);
 }
 

@@ -5,8 +5,10 @@
 #include "base/buffer.h"
 #include "cli/command.h"
 
-/* Whether both name one regular file. */
-bool jp_is_same_file(const char *first, const char *second);
+#include <sys/stat.h>
+
+/* Whether `output` names the regular file that has this status. */
+bool jp_would_overwrite(const struct stat *input, const char *output);
 
 /* It is a usage error if `output` is one of the symbol files; for the second, or an operand. */
 void jp_protect_symbol_files(const struct jp_arguments *arguments, const char *output);
