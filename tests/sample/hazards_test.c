@@ -113,13 +113,24 @@ TEST(a_host_may_reset_every_signal)
     assert_contains(notes_of(profile_of(RECORD_SIGNAL, "resets")), "handles SIGURG");
 }
 
-TEST(a_preloaded_host_may_give_up_root)
+/* The words that run a command as another user. */
+static const char *need_root_to_drop(void)
 {
     need_program("setpriv");
     if (geteuid() != 0)
         test_skip("it needs root");
-    const char *drop = "setpriv --reuid=65534 --regid=65534 --clear-groups";
+    return "setpriv --reuid=65534 --regid=65534 --clear-groups";
+}
+
+TEST(a_preloaded_host_may_give_up_root)
+{
+    const char *drop = need_root_to_drop();
     assert_string_equal(run_ok("noperf jitprof record -- %s id -u", drop).out, "65534\n");
+}
+
+TEST(a_program_that_starts_as_another_user_is_sampled)
+{
+    const char *drop = need_root_to_drop();
     if (run("%s sh -c 'test -r " JP_LIB_DIR " && test -x " JP_BIN_DIR "'", drop).status != 0)
         test_skip("another user cannot read the build");
     run_ok("noperf jitprof record -- %s sample_workload split", drop);
