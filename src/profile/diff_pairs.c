@@ -61,11 +61,11 @@ struct stray {
 static bool find_stray_names(struct stray *stray, enum jp_grouping grouping)
 {
     struct jp_span name = stray->row.name, module = stray->row.module;
-    if (grouping == JP_BY_MODULE || grouping == JP_BY_LINE) {
+    if ((grouping == JP_BY_MODULE || grouping == JP_BY_LINE) &&
+        (jp_span_starts(name, "/") || jp_span_starts(name, "file:"))) {
         stray->name = jp_span_head(name, 0);
         stray->file = jp_span_basename(name);
-        if (jp_span_starts(name, "/") || jp_span_starts(name, "file:"))
-            return true;
+        return true;
     }
     const char *path = module.size ? memmem(name.data, name.size, module.data, module.size) : NULL;
     if (!path || stray->row.kind != JP_KIND_GUEST)

@@ -58,13 +58,12 @@ static struct jp_span module_of(const struct jp_joiner *joiner, const struct jp_
         .module;
 }
 
-/* A new entry holds at no time. */
 static uint32_t entry_for(struct jp_joiner *joiner, struct jp_table *table, uint64_t key,
                           uint32_t subkey)
 {
     uint32_t entry = jp_intern(table, key, subkey, joiner->known.count);
     if (entry == joiner->known.count)
-        JP_PUSH(&joiner->known, (struct known){.holds = {1, 0}});
+        JP_PUSH(&joiner->known, (struct known){.holds = JP_NEVER});
     return entry;
 }
 

@@ -10,6 +10,7 @@ struct jp_period {
 };
 
 #define JP_ALWAYS ((struct jp_period){0, UINT64_MAX})
+#define JP_NEVER ((struct jp_period){1, 0})
 
 static inline bool jp_period_has(struct jp_period period, uint64_t time)
 {

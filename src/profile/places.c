@@ -212,7 +212,7 @@ struct jp_frame_places jp_places_find(struct jp_places *places, uint32_t site, u
                     (uintptr_t)answer.block + answer.is_late + (answer.rivals[0] ? 2 : 0));
     uint32_t index = jp_intern(&places->by_site, key, site, places->known.count);
     if (index == places->known.count)
-        JP_PUSH(&places->known, (struct jp_known_places){.holds = {1, 0}});
+        JP_PUSH(&places->known, (struct jp_known_places){.holds = JP_NEVER});
     struct jp_known_places *known = &places->known.items[index];
     if (!jp_period_has(known->holds, time)) {
         places->time = time;

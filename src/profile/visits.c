@@ -76,8 +76,7 @@ void jp_visits_find(struct jp_visits *visits, const struct jp_trace *trace)
         if (node.parent == JP_NONE)
             continue;
         widen(&beyond[node.parent], beyond[i]);
-        widen(&visits->periods[node.site],
-              links[i] == i ? beyond[i] : (struct jp_period){0, UINT64_MAX});
+        widen(&visits->periods[node.site], links[i] == i ? beyond[i] : JP_ALWAYS);
     }
     free(beyond);
     free(links);

@@ -75,13 +75,14 @@ static int add_library(const struct jp_engine_request *request, struct jp_error 
     if (!path)
         return jp_fail(error, JITPROF_ENOENT, "%s is not installed", LIBRARY);
     char *link = strpbrk(path, " :") ? jp_format("%s/%s", request->folder, LIBRARY) : NULL;
-    int status = link && strpbrk(link, " :")
-                     ? jp_fail(error, JITPROF_EINVAL,
-                               "sampling needs LD_PRELOAD, which cannot hold the space or colon in "
-                               "%s; set TMPDIR to a folder without one",
-                               link)
-                 : link && symlink(path, link) != 0 ? jp_fail_errno(error, "cannot make %s", link)
-                                                    : 0;
+    int status = 0;
+    if (link && strpbrk(link, " :"))
+        status = jp_fail(error, JITPROF_EINVAL,
+                         "sampling needs LD_PRELOAD, which cannot hold the space or colon in %s; "
+                         "set TMPDIR to a folder without one",
+                         link);
+    else if (link && symlink(path, link) != 0)
+        status = jp_fail_errno(error, "cannot make %s", link);
     append(request->environment, "LD_PRELOAD", link ? link : path);
     free(link);
     free(path);

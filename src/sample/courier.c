@@ -22,7 +22,7 @@ int jp_courier_socket(const char *folder, bool listens)
         jp_close(&fd);
     /* The folder decides who may connect: the command may change its user. */
     if (fd >= 0 && listens)
-        fchmodat(place, "samples", 0666, 0);
+        chmod(address.sun_path, 0666);
     jp_close(&place);
     return jp_fd_raise(fd);
 }
